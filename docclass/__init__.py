@@ -1,0 +1,1 @@
+"""Search and classify documents; enrich catalogues from shops."""

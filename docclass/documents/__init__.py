@@ -1,0 +1,1 @@
+"""The classify core: documents, readers, storage rules, memory and searches."""

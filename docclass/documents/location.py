@@ -1,0 +1,16 @@
+"""A document still to visit."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """An address, and how many links may still be followed from it."""
+
+    url: str
+    height: int = 2
+    cut_height: int = 0
+    group: str | None = None
+
+    def child(self, url: str) -> "Location":
+        return Location(url, self.height - 1, self.cut_height, self.group)

@@ -1,0 +1,16 @@
+"""The error that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad usage, config or input. The message names the thing, the bad value and the fix."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that names the choice probably meant, or else all of them."""
+    choices = sorted(choices)
+    if close := get_close_matches(word.lower(), choices, n=1):
+        return f"Did you mean '{close[0]}'?"
+    return f"Choose from: {', '.join(choices)}."

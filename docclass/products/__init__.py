@@ -1,0 +1,1 @@
+"""The enrich core: catalogue, extraction, attributes, matchers and fusion."""

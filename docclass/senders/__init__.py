@@ -1,0 +1,1 @@
+"""Observers of a run: answers, merged rows, progress and problems."""

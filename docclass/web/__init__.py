@@ -1,0 +1,1 @@
+"""The browser pages: the HTML report and `docclass serve`."""

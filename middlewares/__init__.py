@@ -1,0 +1,1 @@
+"""Downloader middlewares: storage rules, height and politeness."""

@@ -1,0 +1,1 @@
+"""Item pipelines: search, send, and last, match and merge."""

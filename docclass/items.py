@@ -1,0 +1,48 @@
+"""The items that reach feeds. Both are plain dicts to any other component."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+_DOCUMENT_COLUMNS = (
+    "url", "title", "group", "height", "media_type", "status", "problem", "change", "duplicate_of",
+)  # fmt: skip
+_ANSWER_COLUMNS = ("search", "label", "confidence", "count", "pages", "snippets", "id")
+
+
+class Row(dict[str, Any]):
+    """A merged catalogue row, with the header and dialect that a table of such rows needs."""
+
+    def __init__(
+        self, cells: Mapping[str, Any], columns: Sequence[str] = (), dialect: Any = None
+    ) -> None:
+        super().__init__(cells)
+        self.columns = columns or [column for column in cells if column != "offers"]
+        self.dialect = dialect
+
+
+class DocumentItem(dict[str, Any]):
+    """A document with its answers, or with its text when nothing is searched for."""
+
+    @property
+    def table_columns(self) -> tuple[str, ...]:
+        return _DOCUMENT_COLUMNS + (("text",) if "text" in self else _ANSWER_COLUMNS)
+
+    def table_rows(self) -> Iterator[dict[str, Any]]:
+        document = {key: value for key, value in self.items() if key != "answers"}
+        if not self["answers"]:
+            yield document
+        for answer in self["answers"]:
+            snippets = answer["snippets"]
+            pages = dict.fromkeys(str(each["page"]) for each in snippets if each["page"])
+            yield {
+                **document,
+                **answer,
+                "pages": ", ".join(pages),
+                "snippets": " … ".join(_marked(each["text"], each["marks"]) for each in snippets),
+            }
+
+
+def _marked(text: str, marks: Iterable[Sequence[int]]) -> str:
+    for start, end in sorted(marks, reverse=True):
+        text = f"{text[:start]}«{text[start:end]}»{text[end:]}"
+    return text

@@ -1,0 +1,15 @@
+"""Tables as people save them: CSV, workbooks, JSON and JSON Lines."""
+
+from docclass.tables.reading import read_table, table_of
+from docclass.tables.table import Dialect, Table, cell_text, decimal_mark, is_blank, key
+
+__all__ = [
+    "Dialect",
+    "Table",
+    "cell_text",
+    "decimal_mark",
+    "is_blank",
+    "key",
+    "read_table",
+    "table_of",
+]

@@ -1,0 +1,156 @@
+"""Opening a table. The bytes decide its format, not the file's name."""
+
+import gzip
+import io
+import json
+import math
+import re
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from datetime import date, time
+from decimal import Decimal
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from docclass.errors import InputError
+from docclass.tables.delimited import read_delimited
+from docclass.tables.table import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Table, check_size, is_blank, key
+from docclass.text import decode
+
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[]\[{"\d])')
+_FORMATS = "Save it as CSV, XLSX, JSON or JSON Lines"
+
+
+def read_table(
+    path: str | PathLike[str],
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    expect: Iterable[str] = (),
+) -> Table:
+    """Read CSV, XLSX, XLS, ODS, JSON or JSON Lines, gzipped or not.
+
+    `expect` lists headers that the table may have. They help to find the header line, the
+    separator and the sheet; none is required.
+    """
+    name = str(path)
+    expected = frozenset(map(key, expect))
+    data = _read_bytes(name)
+    if data.startswith(_WORKBOOK_SIGNATURES):
+        from docclass.tables.workbook import read_workbook
+
+        return _with_plain_cells(read_workbook(name, data, sheet, expected))
+    text = _read_text(name, data, encoding)
+    if _JSON_START.match(text) or name.lower().endswith((".json", ".jsonl", ".jl", ".ndjson")):
+        return _from_records(name, _json_records(name, text))
+    return read_delimited(name, data, text, expected)
+
+
+def table_of(name: str, records: Iterable[Any]) -> Table:
+    """A table of mappings, such as a query's rows."""
+    return _from_records(name, enumerate(records, 1))
+
+
+def _read_bytes(name: str) -> bytes:
+    try:
+        with Path(name).expanduser().open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if data.startswith(b"\x1f\x8b") and len(data) <= MAX_BYTES:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise InputError(f"{name}: no such file. The working folder is {Path.cwd()}.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{name} cannot be read: {getattr(error, 'strerror', 0) or error}."
+        ) from None
+    check_size(name, len(data), MAX_BYTES, "bytes")
+    return data
+
+
+def _read_text(name: str, data: bytes, encoding: str | None) -> str:
+    try:
+        text = decode(data, encoding)
+    except LookupError:
+        raise InputError(f"{name}: no such encoding '{encoding}'. Try utf-8 or cp1252.") from None
+    if text is None or "\0" in text:
+        raise InputError(f"{name} is not text in a known encoding. {_FORMATS}, in UTF-8.")
+    if text.lstrip()[:14].lower().startswith(("%pdf-", "<?xml", "<!doctype", "<html", "<table")):
+        raise InputError(f"{name} is a PDF, HTML or XML file, not a table. {_FORMATS}.")
+    # Old DOS programs end a file with Ctrl-Z.
+    return text.lstrip("\ufeff").removesuffix("\x1a")
+
+
+def _json_records(name: str, text: str) -> Iterator[tuple[int, Any]]:
+    decoder, content = json.JSONDecoder(strict=False), re.compile(r"\S")
+    end, counted, line = 0, 0, 1
+    while start := content.search(text, end):
+        line += text.count("\n", counted, start.start())
+        counted = start.start()
+        try:
+            value, next_end = decoder.raw_decode(text, counted)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{name}, line {error.lineno}: not JSON: {error.msg}.") from None
+        except (RecursionError, ValueError):
+            raise InputError(f"{name}, line {line}: a value is too deep or too long.") from None
+        if end == 0 and not content.search(text, next_end):
+            yield from enumerate(_records_in(value), 1)
+        else:
+            yield line, value
+        end = next_end
+
+
+def _records_in(document: Any) -> list[Any]:
+    """The rows of a JSON document: a list, a list in a wrapper such as `{"items": […]}`, or one."""
+    if isinstance(document, list):
+        return document
+    if isinstance(document, dict) and "match_status" not in document:
+        lists = [
+            value
+            for value in document.values()
+            if isinstance(value, list) and value and isinstance(value[0], dict)
+        ]
+        if len(lists) == 1:
+            return lists[0]
+    return [document]
+
+
+def _from_records(name: str, records: Iterable[tuple[int, Any]]) -> Table:
+    columns: dict[Any, None] = {}
+    kept = []
+    for line, record in islice(records, MAX_ROWS + 1):
+        if not isinstance(record, Mapping):
+            raise InputError(
+                f"{name}, row {line}: {repr(record)[:60]} is not an object with named fields, "
+                'such as {"name": "…"}.'
+            )
+        columns.update(dict.fromkeys(record))
+        check_size(name, len(columns), MAX_COLUMNS, "columns")
+        kept.append((line, record))
+    check_size(name, len(kept), MAX_ROWS, "rows")
+    kept = [(line, record) for line, record in kept if not all(map(is_blank, record.values()))]
+    rows = [{str(column): record.get(column) for column in columns} for _, record in kept]
+    return _with_plain_cells(Table(name, tuple(map(str, columns)), rows, [n for n, _ in kept]))
+
+
+def _with_plain_cells(table: Table) -> Table:
+    """Cells that JSON can hold, with a note of where the dates were."""
+    dated = set()
+    for row in table.rows:
+        for column, cell in row.items():
+            if not isinstance(cell, str):
+                row[column] = _plain(cell)
+                if isinstance(cell, date):
+                    dated.add(column)
+    return replace(table, dialect=replace(table.dialect, date_columns=tuple(sorted(dated))))
+
+
+def _plain(cell: Any) -> Any:
+    if isinstance(cell, float | Decimal):
+        return float(cell) if math.isfinite(cell) else None
+    if isinstance(cell, date | time):
+        return cell.isoformat()
+    return cell if cell is None or isinstance(cell, int | list | tuple | dict) else str(cell)

@@ -1,0 +1,94 @@
+"""A table in memory, and the way it was saved."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from docclass.errors import InputError
+
+MAX_BYTES = 256 * 2**20  # also once unpacked
+MAX_ROWS = 1_000_000
+MAX_COLUMNS = 1_000
+
+# Three decimals would be no evidence: they may be thousands.
+_DECIMAL = re.compile(r"\s*[^\d\s]{0,3}\s?-?(?:\d{1,3}(?:[., ]\d{3})+|\d+)([.,])\d{1,2}\s?\D{0,3}")
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    """What it takes to write a table back for the program that it came from."""
+
+    # None when the table was not delimited text.
+    separator: str | None = None
+    # "utf-8-sig", "utf-8" or "utf-16". None when the file gave no sign of wanting one of them.
+    encoding: str | None = None
+    decimal: str = "."
+    # Columns that held real dates. In the rows, these are ISO 8601 text.
+    date_columns: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """Every row has every column. `lines` says where each row starts, for messages."""
+
+    name: str
+    columns: tuple[str, ...]
+    rows: Sequence[dict[str, Any]]
+    lines: Sequence[int]
+    dialect: Dialect = Dialect()
+
+    def column(self, *synonyms: str) -> str | None:
+        """The header of the first synonym present, in any case or accents."""
+        for synonym in synonyms:
+            if synonym in self.columns:
+                return synonym
+            for column in self.columns:
+                if key(column) == key(synonym):
+                    return column
+        return None
+
+    def require(self, *synonyms: str) -> str:
+        """As `column`, but an error if there is none."""
+        if (column := self.column(*synonyms)) is None:
+            raise InputError(f"{self.name} has no '{synonyms[0]}' column. {self.columns_found()}")
+        return column
+
+    def columns_found(self) -> str:
+        return f"Columns found: {', '.join(column[:60] for column in self.columns) or 'none'}."
+
+
+@lru_cache(maxsize=4096)
+def key(column: str) -> str:
+    """A header without its case, accents and punctuation: `Preço (R$)` gives `preco_r`."""
+    letters = unicodedata.normalize("NFKD", column.casefold())
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return re.sub(r"[\W_]+", "_", plain).strip("_") or column.strip()
+
+
+def is_blank(cell: object) -> bool:
+    if isinstance(cell, str):
+        return not cell.strip()
+    return cell is None or (isinstance(cell, list | tuple | dict) and not cell)
+
+
+def cell_text(cell: object) -> str:
+    """A cell as one line of text."""
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)
+    return "" if cell is None else " ".join(str(cell).split())
+
+
+def decimal_mark(cells: Iterable[object]) -> str | None:
+    """The decimal mark that these cells use, if they show it."""
+    numbers = (_DECIMAL.fullmatch(cell) for cell in cells if isinstance(cell, str))
+    marks = Counter(number[1] for number in numbers if number)
+    return marks.most_common(1)[0][0] if marks else None
+
+
+def check_size(name: str, count: int, limit: int, unit: str) -> None:
+    if count > limit:
+        raise InputError(f"{name} has more than {limit:,} {unit}. Split it into smaller tables.")

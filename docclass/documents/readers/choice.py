@@ -1,0 +1,154 @@
+"""Choosing a reader, and turning every failure into a status."""
+
+import gzip
+import io
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from w3lib.encoding import read_bom
+
+from docclass.documents.document import Document
+from docclass.documents.readers import html
+from docclass.documents.readers.content import (
+    MAX_UNPACKED_BYTES,
+    Content,
+    Reader,
+    ReadOptions,
+    Refusal,
+    links_of,
+    problem_of,
+)
+from docclass.documents.readers.feeds import FEED_ROOTS, read_xml
+from docclass.documents.readers.office import read_office
+from docclass.documents.readers.pdf import read_pdf
+from docclass.documents.readers.plain import read_plain
+from docclass.documents.urls import Resolver
+
+MAX_LIGHT_BYTES = 500_000
+
+_HTML, _PDF, _PLAIN, _XML = "text/html", "application/pdf", "text/plain", "application/xml"
+_ZIP, _GZIP, _BINARY = "application/zip", "application/gzip", "application/octet-stream"
+_READERS = {_HTML: html.read_html, _PDF: read_pdf, _PLAIN: read_plain, _XML: read_xml}
+_SIGNATURES = {b"%PDF-": _PDF, b"PK\x03\x04": _ZIP, b"\x1f\x8b": _GZIP}
+_UNSUPPORTED = {
+    b"\xd0\xcf\x11\xe0": "an old or password-locked Office file; save it as DOCX or PDF",
+    b"{\\rtf": "an RTF file; save it as DOCX or PDF",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"GIF8": "an image",
+    b"II*\0": "an image",
+    b"MM\0*": "an image",
+}
+_FIRST_TAG = re.compile(
+    rb"\s*+(?:(?:<\?.*?>|<!--.*?-->)\s*+)*+<(?:!doctype\s+)?(?:[\w-]+:)?([a-z][\w-]*)[\s/>]",
+    re.DOTALL,
+)
+_HTML_TAGS = re.compile(
+    rb"html|head|body|title|meta|link|base|script|style|div|p|h[1-6]|table|a|b|br|span|font|center"
+    rb"|[uo]l|form|frameset|iframe|img|main|article|section|header|nav|pre"
+)
+_LATE_PDF = re.compile(rb"%PDF-\d\.\d\s+(?:%|\d+ \d+ obj)")
+_NOT_A_RULE = re.compile(r"max-[\w-]+\s*:\s*[\w-]+|docclass\s*:")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+
+
+def read(content: Content, options: ReadOptions, readers: Iterable[Reader] = ()) -> Document:
+    """The document in `content`. Bad bytes give a status and a problem, never an exception."""
+    kind = _kind(content)
+    try:
+        reader = next((reader for reader in readers if reader.accepts(content)), None)
+        if reader is None:
+            document = _read_built_in(content, options, kind)
+        else:
+            document = _with_checked_links(reader.read(content))
+    except Refusal as refusal:
+        return Document(
+            content.location, media_type=kind, status=refusal.status, problem=str(refusal)
+        )
+    except MemoryError:
+        problem = "Reading it takes more memory than there is."
+        return Document(content.location, media_type=kind, status="too_large", problem=problem)
+    except Exception as error:
+        # Parsers, and users' readers, fail on damaged files in more ways than can be listed.
+        problem = f"It could not be read, and may be damaged ({type(error).__name__}: {error})."
+        return Document(content.location, media_type=kind, status="unreadable", problem=problem)
+    if options.main_text and document.main_text is None:
+        document = replace(document, main_text=document.text)
+    return _obeying_robots(document, content.robots)
+
+
+def is_light(content: Content, options: ReadOptions) -> bool:
+    """Whether the built-in readers are sure to be quick, so that no worker process is needed."""
+    if len(content.body) > MAX_LIGHT_BYTES:
+        return False
+    kind = _kind(content)
+    if kind == _HTML:
+        return not options.main_text and html.parses_quickly(content.body)
+    return kind in (_PLAIN, _BINARY)
+
+
+def _kind(content: Content) -> str:
+    head = content.body[:4096]
+    for signature, kind in _SIGNATURES.items():
+        if head.startswith(signature):
+            return kind
+    if head.startswith(tuple(_UNSUPPORTED)):
+        return _BINARY
+    if _LATE_PDF.search(head, 0, 1024):
+        return _PDF
+    encoding, mark = read_bom(head)
+    if encoding and mark:
+        head = head[len(mark) :].decode(encoding, "ignore").encode()
+    elif head[1:64:2].count(0) > 0.9 * len(head[1:64:2]) > 0:
+        head = head.decode("utf-16-le", "ignore").encode()
+    head = head.lower()
+    declared = (content.media_type or "").lower()
+    if first := _FIRST_TAG.match(head):
+        if _HTML_TAGS.fullmatch(first[1]):
+            return _HTML
+        is_xml = head.lstrip().startswith(b"<?xml") or "/xml" in declared
+        if is_xml or first[1].decode() in FEED_ROOTS:
+            return _XML
+    if len(_CONTROL.findall(head)) > len(head) / 50:
+        return _BINARY
+    # Servers print warnings before a page; a text file may well quote one.
+    says_html = "html" in declared or (declared != _PLAIN and b"<html" in head)
+    return _HTML if says_html and b"<" in head else _PLAIN
+
+
+def _read_built_in(content: Content, options: ReadOptions, kind: str) -> Document:
+    if kind == _GZIP:
+        with gzip.open(io.BytesIO(content.body)) as packed:
+            body = packed.read(MAX_UNPACKED_BYTES + 1)
+        if len(body) > MAX_UNPACKED_BYTES:
+            raise Refusal("too_large", f"It unpacks to over {MAX_UNPACKED_BYTES >> 20} MB.")
+        content = replace(content, body=body, media_type=None)
+        kind = _kind(content)
+    if kind == _ZIP:
+        return read_office(content)
+    if kind in _READERS:
+        return _READERS[kind](content, options)
+    known = (name for start, name in _UNSUPPORTED.items() if content.body.startswith(start))
+    raise Refusal("unreadable", f"No reader knows this format: it is {next(known, 'not text')}.")
+
+
+def _with_checked_links(document: Document) -> Document:
+    links, problem = links_of(document.links, Resolver(document.location.url))
+    return replace(document, links=links, problem=problem_of(document.problem, problem))
+
+
+def _obeying_robots(document: Document, header: str | None) -> Document:
+    meta = document.metadata
+    lines = [*meta.get("robots", ()), *meta.get("docclass", ()), *(header or "").splitlines()]
+    rules: set[str] = set()
+    for line in lines:
+        words = re.split(r"[,;\s]+", _NOT_A_RULE.sub("", line.lower()).strip())
+        # "otherbot: noindex" is not meant for us.
+        if ":" not in words[0]:
+            rules.update(words)
+    if rules & {"nofollow", "none"}:
+        document = replace(document, links=())
+    if rules & {"noindex", "none"}:
+        document = replace(document, noindex=True)
+    return document

@@ -1,0 +1,107 @@
+"""What readers are given, and what they have in common."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from w3lib.encoding import read_bom, resolve_encoding
+
+from docclass.documents.document import Document, Status
+from docclass.documents.location import Location
+from docclass.documents.urls import Resolver
+from docclass.text import decode
+
+# As many as the sitemap protocol allows in one file.
+MAX_LINKS = 50_000
+# What one gzip file, or the text parts of one office file, may unpack to.
+MAX_UNPACKED_BYTES = 100 * 2**20
+
+_URL_IN_TEXT = re.compile(r"https?://[^\s<>\"]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    """Fetched bytes, and what the server or the file's name said about them."""
+
+    location: Location
+    body: bytes
+    media_type: str | None = None
+    encoding: str | None = None
+    # The X-Robots-Tag header; several are joined by line breaks.
+    robots: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    main_text: bool = False
+    # Tesseract's languages, such as "eng+por". None leaves scanned pages unread.
+    ocr: str | None = None
+    # Overrides what HTML and plain text declare, short of a byte order mark.
+    encoding: str | None = None
+
+
+@runtime_checkable
+class Reader(Protocol):
+    """Reads one format. In `Document.text`, a blank line separates passages."""
+
+    def accepts(self, content: Content) -> bool: ...
+
+    def read(self, content: Content) -> Document: ...
+
+
+class Refusal(Exception):
+    """Why a document cannot be read, in words for the user."""
+
+    def __init__(self, status: Status, problem: str) -> None:
+        super().__init__(problem)
+        self.status: Status = status
+
+
+def decoded(body: bytes, *declared: str | None) -> tuple[str, str, str | None]:
+    """The text, its encoding and any problem. The first known one of `declared` is used."""
+    names = (resolve_encoding(name) for name in declared if name)
+    encoding = read_bom(body)[0] or next(filter(None, names), None)
+    text = decode(body, encoding or "utf-8") or ""
+    if "\ufffd" not in text and (encoding or "\0" not in text):
+        return text, encoding or "utf-8", None
+    if encoding is None:
+        # Guessing costs more than all the rest of reading, so valid UTF-8 is spared it.
+        guess = decode(body)
+        if guess is None:
+            raise Refusal("unreadable", "The text is in an unknown encoding; set `encoding`.")
+        return guess, "utf-8", None
+    if lost := text.count("\ufffd") - body.count("\ufffd".encode()):
+        return text, encoding, f"Some characters ({lost}) are not valid {encoding}; set `encoding`."
+    return text, encoding, None
+
+
+def links_of(hrefs: Iterable[str], resolver: Resolver) -> tuple[tuple[str, ...], str | None]:
+    """The links that can be followed, in order, and a problem if there are too many."""
+    found = dict.fromkeys(map(resolver.resolve, hrefs))
+    links = tuple(filter(None, found))
+    if len(links) <= MAX_LINKS:
+        return links, None
+    return links[:MAX_LINKS], f"It has {len(links):,} links; only the first {MAX_LINKS:,} are kept."
+
+
+def urls_in(text: str) -> list[str]:
+    """Addresses written out in plain text."""
+    urls = (url.rstrip(".,;:!?'»”") for url in _URL_IN_TEXT.findall(text))
+    return [url if "(" in url else url.rstrip(")]") for url in urls]
+
+
+def metadata_of(pairs: Iterable[tuple[str | None, str | None]]) -> dict[str, tuple[str, ...]]:
+    values: dict[str, dict[str, None]] = {}
+    for key, value in pairs:
+        if key and value and (value := one_line(value)):
+            values.setdefault(key.strip().lower(), {})[value] = None
+    return {key: tuple(found) for key, found in values.items()}
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def problem_of(*problems: str | None) -> str | None:
+    return " ".join(filter(None, problems)) or None

@@ -1,0 +1,104 @@
+"""XML: sitemaps, RSS and Atom as sources of links, and any other kind as text."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urljoin
+
+from lxml import etree
+from selectolax.lexbor import LexborHTMLParser
+
+from docclass.documents.document import Document
+from docclass.documents.readers.content import (
+    Content,
+    ReadOptions,
+    Refusal,
+    links_of,
+    one_line,
+    problem_of,
+)
+from docclass.documents.readers.html import visible_text
+from docclass.documents.urls import Resolver
+
+SITEMAP = "application/sitemap+xml"
+FEED_ROOTS = {
+    "urlset": SITEMAP,
+    "sitemapindex": SITEMAP,
+    "rss": "application/rss+xml",
+    "rdf": "application/rss+xml",
+    "feed": "application/atom+xml",
+}
+_TEXT_FIELDS = ("title", "description", "summary", "content", "encoded")
+
+
+def xml_parser(recover: bool = False) -> Any:
+    """A parser that opens no file or address that the document names."""
+    return etree.XMLParser(
+        recover=recover, resolve_entities=False, remove_comments=True, remove_pis=True
+    )
+
+
+def local_name(element: Any) -> str:
+    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+
+
+def read_xml(content: Content, options: ReadOptions) -> Document:
+    parser = xml_parser(recover=True)
+    root = etree.fromstring(content.body.lstrip(), parser)
+    if root is None:
+        raise Refusal("unreadable", "The XML is damaged.")
+    faults = parser.error_log.filter_from_fatals()
+    damage = f"The XML is damaged at line {faults[0].line}; parts may be lost." if faults else None
+    media_type = FEED_ROOTS.get(local_name(root).lower(), "application/xml")
+    title, hrefs, passages = "", [], []
+    if media_type == SITEMAP:
+        # Direct children only: <image:loc> names a picture, not a document.
+        hrefs = [loc.text or "" for loc in root.iterfind("*/{*}loc")]
+    elif media_type != "application/xml" and (entries := list(root.iter("{*}item", "{*}entry"))):
+        title = one_line(root.findtext(".//{*}title") or "")
+        hrefs = [href for entry in entries for href in _entry_links(entry)]
+        hrefs += [link.get("href", "") for link in root.iterfind(".//{*}link[@rel='next']")]
+        passages = [_markup_text(field) for entry in entries for field in _text_fields(entry)]
+    else:
+        passages = list(_passages(root))
+    links, too_many = links_of(filter(None, hrefs), Resolver(content.location.url))
+    text = "\n\n".join(filter(None, passages))
+    is_empty = not text and media_type == "application/xml"
+    return Document(
+        content.location,
+        text=text,
+        title=title,
+        links=links,
+        media_type=media_type,
+        status="no_text" if is_empty else "ok",
+        problem=problem_of(damage, too_many, "It has no text." if is_empty else None),
+    )
+
+
+def _entry_links(entry: Any) -> Iterator[str]:
+    for link in entry.iterchildren("{*}link"):
+        if link.get("rel", "alternate") in ("alternate", "enclosure", "related"):
+            yield urljoin(link.base or "", link.get("href") or link.text or "")
+    for enclosure in entry.iterchildren("{*}enclosure"):
+        if not enclosure.get("type", "").startswith(("image/", "audio/", "video/")):
+            yield enclosure.get("url", "")
+    if entry.find("{*}link") is None:
+        yield from (guid.text for guid in entry.iterchildren("guid") if "://" in (guid.text or ""))
+
+
+def _text_fields(entry: Any) -> Iterator[Any]:
+    return (field for field in entry if local_name(field) in _TEXT_FIELDS)
+
+
+def _markup_text(field: Any) -> str:
+    """Feeds carry HTML, either escaped or as child elements."""
+    markup = (field.text or "") + "".join(etree.tostring(part, encoding=str) for part in field)
+    return visible_text(LexborHTMLParser(markup))
+
+
+def _passages(element: Any) -> Iterator[str]:
+    """An element with text of its own is a passage; its children are taken as inline."""
+    if (element.text or "").strip() or any((child.tail or "").strip() for child in element):
+        yield one_line("".join(element.itertext()))
+    else:
+        for child in element:
+            yield from _passages(child)

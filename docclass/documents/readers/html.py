@@ -1,0 +1,165 @@
+"""Web pages. This is the hot path of a crawl: it keeps per-node work in Python to a minimum."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser
+from w3lib.encoding import html_body_declared_encoding
+
+from docclass.documents.document import Document
+from docclass.documents.readers.content import (
+    Content,
+    ReadOptions,
+    Refusal,
+    decoded,
+    links_of,
+    metadata_of,
+    one_line,
+    problem_of,
+)
+from docclass.documents.urls import Resolver
+
+# Parsing is quadratic in nesting: this depth takes about 0.2 s.
+MAX_NESTING = 10_000
+# With less text than this, a page that has scripts is suspected of being drawn by them.
+_SHELL_CHARACTERS = 200
+
+_BLOCKS = (
+    "p,div,li,tr,h1,h2,h3,h4,h5,h6,ul,ol,dl,dt,dd,table,caption,section,article,header,footer,nav,"
+    "main,aside,blockquote,pre,form,fieldset,legend,figure,figcaption,address,details,summary,"
+    "dialog,center,hr,option,textarea,menu,hgroup,search,xmp"
+)
+_SPACED = "td,th,button,label,select,input,img,svg,text"
+_UNSEEN = "script,style,template,title,iframe,noembed,datalist,rt,rp,desc,annotation"
+_LINKS = "a[href],area[href],frame[src],iframe[src],embed[src],object[data]"
+_FEEDS = 'link[rel=next],link[rel=alternate][type$="rss+xml"],link[rel=alternate][type$="atom+xml"]'
+# Stand-ins for breaks, which survive the collapsing of white space.
+_BLOCK, _LINE = "\x01", "\x02"
+
+_NESTING_TAG = re.compile(
+    r"<(/?)(?!(?:p|li|d[dt]|t[dhr]|option|br|hr|img|input|meta|link|area|col|source|wbr|a)[\s/>])"
+    r"[a-z][^<>]*+(?<!/)>",
+    re.IGNORECASE,
+)
+_STYLED_TAG = re.compile(
+    rb"<(?:[bisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/]", re.IGNORECASE
+)
+_REFRESH = re.compile(r"[\s\d.]*+[;,]\s*+(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
+_WAITING = re.compile(r"javascript|loading|carregando|cargando|please wait|aguarde", re.IGNORECASE)
+_MOUNT_POINTS = "#root,#app,#__next,#__nuxt,app-root,[ng-app]"
+
+
+def read_html(content: Content, options: ReadOptions) -> Document:
+    declared = options.encoding or content.encoding or html_body_declared_encoding(content.body)
+    source, encoding, misread = decoded(content.body, declared)
+    _check_nesting(source)
+    tree = LexborHTMLParser(source)
+    metadata = metadata_of(_metadata(tree))
+    base = tree.css_first("base[href]")
+    resolver = Resolver(content.location.url, base.attrs["href"] if base else None, encoding)
+    links, too_many = links_of(_hrefs(tree, metadata.get("refresh", ())), resolver)
+    heading = tree.css_first("title:not(svg title)") or tree.css_first("h1")
+    title = one_line(heading.text()) if heading else ""
+    has_script = tree.css_first("script") is not None
+    text = visible_text(tree)
+    undrawn = has_script and len(text) < _SHELL_CHARACTERS and _is_shell(tree, text)
+    problem = None
+    if undrawn:
+        problem = "The page is empty until a script draws it; try `browser = true`."
+    elif not text and not links:
+        problem = "The page has no text."
+    return Document(
+        content.location,
+        text=text,
+        title=title,
+        links=links,
+        metadata=metadata,
+        media_type="text/html",
+        status="no_text" if problem else "ok",
+        problem=problem_of(problem, misread, too_many),
+        main_text=_main_text(source) if options.main_text else None,
+    )
+
+
+def parses_quickly(body: bytes) -> bool:
+    """An upper bound on the parser's work, taken without parsing."""
+    tags = body.count(b"<")
+    # The parser may reopen each unclosed <font color=...> and the like at every later tag.
+    return tags <= 700 or (tags <= MAX_NESTING and tags * len(_STYLED_TAG.findall(body)) <= 500_000)
+
+
+def visible_text(tree: LexborHTMLParser) -> str:
+    """The text that a person sees, with a blank line between blocks. It uses up the tree."""
+    body = tree.body or tree.root
+    if body is None:
+        return ""
+    for node in reversed(body.css(_UNSEEN)):
+        node.decompose()
+    for node in body.css("br," + _SPACED):
+        node.insert_before(_LINE if node.tag == "br" else " ")
+        node.insert_after(" ")
+    for node in body.css(_BLOCKS):
+        node.insert_before(_BLOCK)
+        node.insert_after(_BLOCK)
+    text = body.text()
+    for space in "\n\t\r\f\xa0":
+        text = text.replace(space, " ")
+    while "  " in text:
+        text = text.replace("  ", " ")
+    if _LINE in text:
+        text = text.replace(" " + _LINE, _LINE).replace(_LINE + " ", _LINE)
+        text = text.replace(_LINE * 2, _BLOCK).replace(_LINE, "\n")
+    return "\n\n".join(filter(None, map(str.strip, text.split(_BLOCK))))
+
+
+def _check_nesting(source: str) -> None:
+    if len(source) < 3 * MAX_NESTING or source.count("<") <= MAX_NESTING:
+        return
+    depth = 0
+    for closing in _NESTING_TAG.findall(source):
+        depth = max(depth - 1, 0) if closing else depth + 1
+        if depth > MAX_NESTING:
+            raise Refusal("too_large", f"Its tags are nested more than {MAX_NESTING:,} deep.")
+
+
+def _metadata(tree: LexborHTMLParser) -> Iterator[tuple[str | None, str | None]]:
+    if tree.root:
+        yield "language", tree.root.attrs.get("lang")
+    for node in tree.tags("meta"):
+        meta = node.attributes
+        yield (
+            meta.get("name") or meta.get("property") or meta.get("http-equiv"),
+            meta.get("content"),
+        )
+
+
+def _hrefs(tree: LexborHTMLParser, refreshes: tuple[str, ...]) -> Iterator[str]:
+    for refresh in refreshes:
+        if target := _REFRESH.match(refresh):
+            yield target[1]
+    for node in tree.css(f"{_LINKS},{_FEEDS}"):
+        link = node.attributes
+        if "rel" in link and "nofollow" in (link["rel"] or "").lower():
+            continue
+        href = link.get("href") or link.get("src") or link.get("data")
+        if href and href[0] != "#":
+            yield href
+
+
+def _is_shell(tree: LexborHTMLParser, text: str) -> bool:
+    """Whether the little text there is only stands in for what a script will draw."""
+    notices = sum(len(node.text().strip()) for node in tree.tags("noscript"))
+    if len(text) <= notices or (len(text) < 30 and _WAITING.match(text)):
+        return True
+    mount = tree.css_first(_MOUNT_POINTS)
+    if mount is None:
+        return False
+    drawn = mount.text().strip(f" \t\r\n{_BLOCK}{_LINE}")
+    return not drawn or _WAITING.match(drawn) is not None
+
+
+def _main_text(source: str) -> str | None:
+    from trafilatura import extract
+
+    text = extract(source, fast=True, include_comments=False)
+    return "\n\n".join(filter(None, map(str.strip, text.split("\n")))) if text else None

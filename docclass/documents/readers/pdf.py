@@ -1,0 +1,180 @@
+"""PDF files, through PDFium. It is imported on first use: most crawls of web pages need none."""
+
+import ctypes
+import io
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import groupby
+from typing import Any
+
+from docclass.documents.document import Document
+from docclass.documents.readers.content import (
+    Content,
+    ReadOptions,
+    Refusal,
+    links_of,
+    metadata_of,
+    problem_of,
+    urls_in,
+)
+from docclass.documents.readers.ocr import recognise
+from docclass.documents.readers.plain import joined_pages
+from docclass.documents.urls import Resolver
+
+MAX_PAGES = 10_000
+MAX_OCR_PIXELS = 25_000_000
+_OCR_DPI = 300
+# A scan often carries a line or two of real text: a signature stamp or a page number.
+_STAMP_CHARACTERS = 400
+# Letters drawn as outlines make at least this many shapes on a page.
+_OUTLINE_SHAPES = 50
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffd\uffff]")
+# The last word is long or a number, so the full stop is not that of "Dr." or "art."
+_SENTENCE_END = re.compile(r"(?:[^\W\dA-Z]{5}|[A-Z]{5}|\d{2}|\))[.!?][\"”»)]?$")
+
+
+def read_pdf(content: Content, options: ReadOptions) -> Document:
+    pages: list[str] = []
+    hrefs: list[str] = []
+    scanned: list[int] = []
+    damaged: list[int] = []
+    with closing(_open(content.body)) as pdf:
+        if len(pdf) > MAX_PAGES:
+            raise Refusal("too_large", f"It has {len(pdf):,} pages; the limit is {MAX_PAGES:,}.")
+        metadata = metadata_of(_metadata(pdf))
+        for number in range(1, len(pdf) + 1):
+            try:
+                with closing(pdf[number - 1]) as page:
+                    text, unread = _page_text(page, options.ocr)
+                    hrefs += _annotated_links(pdf, page)
+            except RuntimeError:
+                text, unread = "", False
+                damaged.append(number)
+            pages.append(text)
+            if unread:
+                scanned.append(number)
+    if len(damaged) == len(pages):
+        raise Refusal("unreadable", "The PDF is damaged: none of its pages can be opened.")
+    text, page_starts = joined_pages(pages)
+    # A printed address may be cut by the end of its line; its annotation has the whole of it.
+    annotated = " ".join(dict.fromkeys(hrefs))
+    hrefs += [url for url in urls_in(text) if url not in annotated and url[-1] != "-"]
+    links, too_many = links_of(hrefs, Resolver(content.location.url))
+    advice = "OCR could not read them" if options.ocr else "set `ocr` to read them"
+    return Document(
+        content.location,
+        text=text if any(pages) else "",
+        title=metadata.get("title", ("",))[0],
+        links=links,
+        metadata=metadata,
+        media_type="application/pdf",
+        status="ok" if any(pages) else "no_text",
+        problem=problem_of(
+            f"Scanned pages were not read ({_ranges(scanned)}); {advice}." if scanned else None,
+            f"Damaged pages were not read ({_ranges(damaged)})." if damaged else None,
+            None if scanned or any(pages) else "Its pages have no text.",
+            too_many,
+        ),
+        page_starts=page_starts if any(pages) else (0,) * len(pages),
+    )
+
+
+def _open(body: bytes) -> Any:
+    import pypdfium2 as pdfium
+
+    try:
+        return pdfium.PdfDocument(body)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+            raise Refusal("unreadable", "The PDF is locked with a password.") from None
+        raise Refusal("unreadable", "The PDF is damaged or incomplete.") from None
+
+
+def _metadata(pdf: Any) -> Iterator[tuple[str, str]]:
+    for key in pdf.METADATA_KEYS:
+        try:
+            yield key, pdf.get_metadata_value(key).replace("\0", "")
+        except UnicodeError:
+            continue
+
+
+def _page_text(page: Any, ocr: str | None) -> tuple[str, bool]:
+    """The page's text, and whether it is a scan that was left unread."""
+    with closing(page.get_textpage()) as layer:
+        raw = layer.get_text_range()
+    raw, unmapped = _CONTROL.subn("", raw.replace("\ufffe", "-\n").replace("\x02", "-\n"))
+    text = _paragraphs(raw)
+    # A font without a character map gives noise for text, so its pages are as good as pictures.
+    is_noise = unmapped > len(text) / 2
+    if not is_noise and (len(text) > _STAMP_CHARACTERS or not _is_picture(page, bool(text))):
+        return text, False
+    seen = _recognised(page, ocr) if ocr else None
+    if seen is None:
+        return text, True
+    seen = _paragraphs(seen)
+    if is_noise or " ".join(text.split()) in " ".join(seen.split()):
+        return seen, False
+    return f"{seen}\n\n{text}".strip(), False
+
+
+def _paragraphs(raw: str) -> str:
+    """Break only after a sentence that ends well short of the margin, never within one."""
+    lines = list(filter(None, map(str.strip, raw.splitlines())))
+    for index, line in enumerate(lines[:-1]):
+        if line[-1] in '.!?"”»)' and _SENTENCE_END.search(line[-9:]):
+            following = lines[index + 1]
+            width = max(len(lines[max(index - 1, 0)]), len(following))
+            # The next word would have fitted on this line, had the paragraph gone on.
+            needed = len(line) + len(following.partition(" ")[0])
+            if needed < 0.9 * width and following[0].isupper():
+                lines[index] += "\n"
+    return "\n".join(lines)
+
+
+def _is_picture(page: Any, has_text: bool) -> bool:
+    from pypdfium2 import raw
+
+    covered, shapes = 0.0, 0
+    for item in page.get_objects():
+        if item.type == raw.FPDF_PAGEOBJ_IMAGE:
+            left, bottom, right, top = item.get_bounds()
+            covered += (right - left) * (top - bottom)
+        elif item.type == raw.FPDF_PAGEOBJ_PATH:
+            shapes += 1
+        elif item.type == raw.FPDF_PAGEOBJ_TEXT and has_text:
+            # Invisible text over a picture is the work of an earlier OCR.
+            if raw.FPDFTextObj_GetTextRenderMode(item.raw) == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+                return False
+    if not has_text:
+        return covered > 0 or shapes >= _OUTLINE_SHAPES
+    return bool(covered > 0.5 * page.get_width() * page.get_height())
+
+
+def _recognised(page: Any, languages: str) -> str | None:
+    area = max(page.get_width() * page.get_height(), 1)
+    scale = min(_OCR_DPI / 72, (MAX_OCR_PIXELS / area) ** 0.5)
+    image = io.BytesIO()
+    page.render(scale=scale, grayscale=True).to_pil().save(image, "PPM")
+    return recognise(image.getvalue(), languages, round(scale * 72))
+
+
+def _annotated_links(pdf: Any, page: Any) -> Iterator[str]:
+    from pypdfium2 import raw
+
+    position, link = ctypes.c_int(0), raw.FPDF_LINK()
+    while raw.FPDFLink_Enumerate(page.raw, position, link):
+        action = raw.FPDFLink_GetAction(link)
+        if action and (size := raw.FPDFAction_GetURIPath(pdf.raw, action, None, 0)) > 1:
+            target = ctypes.create_string_buffer(size)
+            raw.FPDFAction_GetURIPath(pdf.raw, action, target, size)
+            href = target.value.decode("utf-8", "replace")
+            yield f"http://{href}" if href.startswith("www.") else href
+
+
+def _ranges(numbers: list[int]) -> str:
+    """Page numbers as people write them: "2, 5-9"."""
+    runs = groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])
+    spans = ([number for _, number in run] for _, run in runs)
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in spans)

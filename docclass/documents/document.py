@@ -1,6 +1,6 @@
 """What a Reader makes of some bytes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -21,6 +21,20 @@ class Snippet:
     marks: tuple[tuple[int, int], ...] = ()
     # A digest of the whole passage, by which memory tells news from what it has seen.
     passage: str = ""
+
+    def pieces(self) -> Iterator[tuple[str, bool]]:
+        """The text in order, as (piece, whether it is a hit)."""
+        done = 0
+        for start, end in self.marks:
+            if done < start:
+                yield self.text[done:start], False
+            yield self.text[start:end], True
+            done = end
+        if done < len(self.text):
+            yield self.text[done:], False
+
+    def marked(self, before: str = "«", after: str = "»") -> str:
+        return "".join(f"{before}{piece}{after}" if hit else piece for piece, hit in self.pieces())
 
 
 @dataclass(frozen=True)
@@ -43,3 +57,16 @@ class Document:
     @cached_property
     def digest(self) -> str:
         return digest(self.title, self.text)
+
+    def count(self, term: str) -> int:
+        """How often a word or phrase is in the text, compared as a quoted phrase of a query is."""
+        from docclass.documents.queries.keywords import find_term  # It imports this module.
+
+        return len(find_term(self, term)[1])
+
+    def snippets(self, term: str, width: int = 80, limit: int | None = None) -> list[Snippet]:
+        """Each occurrence of `term`, with up to `width` characters of its passage on each side."""
+        from docclass.documents.queries.keywords import find_term
+
+        layout, hits = find_term(self, term)
+        return [layout.snippet([hit], width) for hit in hits[:limit]]

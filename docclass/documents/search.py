@@ -30,6 +30,9 @@ class Answer:
 class Search(ABC):
     """A question to ask of every document. Its `str` is its name in feeds and in routing."""
 
+    # The groups whose documents a run asks it of. Empty means all.
+    groups: frozenset[str] = frozenset()
+
     @abstractmethod
     def search(self, document: Document) -> Iterable[Answer]: ...
 

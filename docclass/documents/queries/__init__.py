@@ -1,0 +1,6 @@
+"""The query language, and running many searches in one pass."""
+
+from docclass.documents.queries.keywords import KeywordSearch, Scope
+from docclass.documents.queries.search_set import SearchSet
+
+__all__ = ["KeywordSearch", "Scope", "SearchSet"]

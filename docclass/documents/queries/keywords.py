@@ -1,0 +1,90 @@
+"""The Search that a query is."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Literal, get_args
+
+from docclass.documents.document import Document
+from docclass.documents.queries.folding import LOOSE
+from docclass.documents.queries.layout import Layout, Span, merged
+from docclass.documents.queries.nodes import Node, Within
+from docclass.documents.queries.parser import parse, parse_phrase
+from docclass.documents.queries.scan import Scan
+from docclass.documents.queries.sketch import Finder
+from docclass.documents.search import Answer, Search
+from docclass.errors import InputError, suggest
+from docclass.text import digest
+
+Scope = Literal["document", "page", "passage"]
+
+
+class KeywordSearch(Search):
+    """A query. `scope` and `exact` do for all of it what `page:`, `passage:` and `exact:` do."""
+
+    def __init__(
+        self,
+        query: str,
+        name: str | None = None,
+        *,
+        scope: Scope = "document",
+        exact: bool = False,
+        groups: Iterable[str] = (),
+    ) -> None:
+        if scope not in get_args(Scope):
+            raise InputError(f"Unknown scope '{scope}'. {suggest(str(scope), get_args(Scope))}")
+        self.query, self.name, self.scope, self.exact = query, name or query, scope, exact
+        self.groups = frozenset([groups] if isinstance(groups, str) else groups)
+        root = parse(query, exact)
+        self._root = root if scope == "document" else Within((root,), scope)
+
+    def search(self, document: Document) -> list[Answer]:
+        return self._answers(Scan(document, self._finder))
+
+    def _answers(self, scan: Scan) -> list[Answer]:
+        hits = self._root.find(scan, None)
+        # Of a document that could not be read, nobody knows what it does not say.
+        if hits is None or not (hits or scan.document.text):
+            return []
+        hits = merged(hits)
+        if hits and hits[0][0] < scan.layout.body <= hits[-1][0]:
+            hits = _without_repeated_title(scan.layout, hits)
+        snippets = scan.layout.snippets(hits)
+        return [Answer(self, scan.document.location, count=len(hits) or 1, snippets=snippets)]
+
+    @cached_property
+    def _finder(self) -> Finder:
+        return finder_for([self._root])
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self.query.strip(), self.scope, "exact" if self.exact else "")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __repr__(self) -> str:
+        return f"KeywordSearch({self.query!r}, name={self.name!r})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Worker processes get a pickled copy, and an automaton cannot be pickled.
+        return {key: value for key, value in vars(self).items() if key != "_finder"}
+
+
+def _without_repeated_title(layout: Layout, hits: list[Span]) -> list[Span]:
+    """A title mostly repeats a heading: its hits count only if the body has none like them."""
+    in_body = {LOOSE(layout.text[start:end]) for start, end in hits if start >= layout.body}
+    return [
+        (start, end)
+        for start, end in hits
+        if start >= layout.body or LOOSE(layout.text[start:end]) not in in_body
+    ]
+
+
+def finder_for(roots: Iterable[Node]) -> Finder:
+    return Finder(needle.key for root in roots for needle in root.needles() if needle.key)
+
+
+def find_term(document: Document, term: str) -> tuple[Layout, list[Span]]:
+    root = parse_phrase(term)
+    scan = Scan(document, finder_for([root]))
+    return scan.layout, merged(root.find(scan, None) or [])

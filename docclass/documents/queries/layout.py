@@ -1,0 +1,145 @@
+"""A document's title, passages and pages, and the snippets cut from them."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+
+from docclass.documents.document import Document, Snippet
+from docclass.text import digest
+
+Span = tuple[int, int]
+
+SNIPPET_WIDTH = 80
+# Neighbouring hits share a snippet while they lie within this many characters.
+_MAX_CLUSTER = 240
+# An unbroken run of characters longer than this is no word, and a snippet may cut it.
+_MAX_WORD = 200
+
+# Stores keep passage digests, so these three must never change.
+_LONG_PASSAGE_WORDS = 300
+_CONTEXT_WORDS = 60
+_SENTENCE_ENDS = (".", "!", "?", "。")
+
+_PASSAGE_BREAK = re.compile(r"\n\n+")
+_WORD = re.compile(r"\S+")
+_WORD_END = re.compile(rf"\S{{0,{_MAX_WORD}}}")
+
+
+class Layout:
+    """All offsets are into `text`, which is the title, as a passage, and then the body."""
+
+    def __init__(self, document: Document) -> None:
+        self.text = f" {document.title}\n\n{document.text} "
+        self.body = len(document.title) + 3
+        self.pages = [self.body + start for start in document.page_starts]
+        self._digests: dict[Span, str | None] = {}
+        self._words: dict[Span, tuple[list[int], list[str]]] = {}
+
+    @cached_property
+    def passages(self) -> list[int]:
+        """Where each passage starts."""
+        return [0, *[found.end() for found in _PASSAGE_BREAK.finditer(self.text)]]
+
+    @cached_property
+    def blocks(self) -> list[int]:
+        """Where each passage starts, unless it may just carry on from the page before."""
+        turns = {bisect_right(self.passages, start - 1) for start in self.pages[1:]}
+        return [start for i, start in enumerate(self.passages) if i < 2 or i not in turns]
+
+    def in_one_block(self, start: int, end: int) -> bool:
+        return self.text.find("\n\n", start, end) < 0 or (
+            bisect_right(self.blocks, start) == bisect_right(self.blocks, end - 1)
+        )
+
+    def unit(self, starts: Sequence[int], span: Span) -> Span:
+        """The passages or pages, given by their `starts`, that `span` lies in."""
+        after = bisect_right(starts, span[1] - 1)
+        end = starts[after] if after < len(starts) else len(self.text)
+        return starts[bisect_right(starts, span[0]) - 1], end
+
+    def snippets(self, hits: Sequence[Span]) -> tuple[Snippet, ...]:
+        """Snippets that show every one of these ordered, separate hits."""
+        clusters: list[list[Span]] = []
+        for hit in hits:
+            if (
+                clusters
+                and hit[0] - (last := clusters[-1])[-1][1] <= SNIPPET_WIDTH
+                and hit[1] - last[0][0] <= _MAX_CLUSTER
+                and self.text.find("\n\n", last[-1][1], hit[0]) < 0
+            ):
+                last.append(hit)
+            else:
+                clusters.append([hit])
+        return tuple([self.snippet(cluster, SNIPPET_WIDTH) for cluster in clusters])
+
+    def snippet(self, hits: Sequence[Span], width: int) -> Snippet:
+        span = hits[0][0], hits[-1][1]
+        passage = self.unit(self.passages, span)
+        done, end = self._window(span, passage, max(width, 0))
+        shown, marks = "", []
+        for hit_start, hit_end in hits:
+            # The letter keeps the space before a hit from being dropped.
+            shown = " ".join(f"{shown}{self.text[done:hit_start]}x".split())[:-1]
+            hit = " ".join(self.text[hit_start:hit_end].split())
+            marks.append((len(shown), len(shown) + len(hit)))
+            shown, done = shown + hit, hit_end
+        shown += " ".join(f"x{self.text[done:end]}".split())[1:]
+        page = bisect_right(self.pages, span[0]) or None
+        return Snippet(shown, page, tuple(marks), self.passage_digest(passage, span))
+
+    def _window(self, span: Span, passage: Span, width: int) -> Span:
+        """Up to `width` characters more on each side, in whole words."""
+        text, (start, end) = self.text, span
+        if start - width <= passage[0]:
+            start = passage[0]
+        else:
+            earliest = _word_end(text, start - width - 1)
+            if earliest > start or not text[earliest].isspace():
+                earliest = start - _word_end(text[max(start - _MAX_WORD, 0) : start][::-1], 0)
+            start = earliest
+        if end + width >= passage[1]:
+            return start, passage[1]
+        latest = end + width + 1 - _word_end(text[end : end + width + 1][::-1], 0)
+        return start, max(latest, _word_end(text, end))
+
+    def passage_digest(self, passage: Span, span: Span) -> str:
+        """Of the passage's words; in a long one, of the hit's sentences and one on each side."""
+        if passage not in self._digests:
+            words = self.text[passage[0] : passage[1]].split(maxsplit=_LONG_PASSAGE_WORDS)
+            is_long = len(words) > _LONG_PASSAGE_WORDS
+            self._digests[passage] = None if is_long else digest(" ".join(words))
+        return self._digests[passage] or self._sentences_digest(passage, span)
+
+    def _sentences_digest(self, passage: Span, span: Span) -> str:
+        if passage not in self._words:
+            found = list(_WORD.finditer(self.text, *passage))
+            self._words[passage] = [word.start() for word in found], [word[0] for word in found]
+        starts, words = self._words[passage]
+        first = max(bisect_right(starts, span[0]) - 1, 0)
+        last = max(bisect_right(starts, span[1] - 1) - 1, 0)
+        before = words[max(first - _CONTEXT_WORDS, 0) : first]
+        after = words[last : last + _CONTEXT_WORDS + 1]
+        ends_before = [i + 1 for i, word in enumerate(before) if word.endswith(_SENTENCE_ENDS)]
+        ends_after = [i + 1 for i, word in enumerate(after) if word.endswith(_SENTENCE_ENDS)]
+        if len(ends_before) > 1:
+            before = before[ends_before[-2] :]
+        if len(ends_after) > 1:
+            after = after[: ends_after[1]]
+        return digest(" ".join(before + words[first:last] + after))
+
+
+def _word_end(text: str, start: int) -> int:
+    found = _WORD_END.match(text, start)
+    return found.end() if found else start
+
+
+def merged(hits: Sequence[Span]) -> list[Span]:
+    """The hits in order, with overlapping ones as one."""
+    result: list[Span] = []
+    for start, end in sorted(hits):
+        if not result or start >= result[-1][1]:
+            result.append((start, end))
+        elif end > result[-1][1]:
+            result[-1] = result[-1][0], end
+    return result

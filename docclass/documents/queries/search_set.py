@@ -1,0 +1,61 @@
+"""Many searches, asked of each document together."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from docclass.documents.document import Document
+from docclass.documents.queries.keywords import KeywordSearch, finder_for
+from docclass.documents.queries.nodes import rarest
+from docclass.documents.queries.patterns import OutOfTime
+from docclass.documents.queries.scan import Scan
+from docclass.documents.search import Answer, Search
+
+
+class SearchSet:
+    """All queries share one scan, and only those whose words turn up are looked at further."""
+
+    def __init__(self, searches: Iterable[Search]) -> None:
+        self.searches = tuple(searches)
+        # A subclass with a `search` of its own is run like any other Search.
+        self._queries = {
+            number: search
+            for number, search in enumerate(self.searches)
+            if isinstance(search, KeywordSearch) and type(search).search is KeywordSearch.search
+        }
+        self._finder = finder_for(query._root for query in self._queries.values())
+        self._needs = {number: query._root.needs() for number, query in self._queries.items()}
+        self._always = {n for n in range(len(self.searches)) if not self._needs.get(n)}
+        self._woken_by: dict[bytes, list[int]] = defaultdict(list)
+        for number, needs in self._needs.items():
+            for key in rarest(needs) if needs else ():
+                self._woken_by[key].append(number)
+
+    def run(self, document: Document) -> tuple[list[Answer], list[str]]:
+        """The answers, in the order of the searches, and a line for each search that failed."""
+        answers: list[Answer] = []
+        problems = []
+        scan = Scan(document, self._finder) if self._queries else None
+        for number in sorted(self._always.union(self._possible(scan) if scan else ())):
+            search = self.searches[number]
+            groups = getattr(search, "groups", None)
+            if groups and document.location.group not in groups:
+                continue
+            try:
+                if scan and number in self._queries:
+                    answers += self._queries[number]._answers(scan)
+                else:
+                    answers += list(search.search(document))
+            except OutOfTime as error:
+                problems.append(f"Search '{search}' was given up: {error}")
+            except Exception as error:
+                problems.append(f"Search '{search}' failed: {type(error).__name__}: {error}")
+        return answers, problems
+
+    def _possible(self, scan: Scan) -> Iterator[int]:
+        present = set(scan.candidates)
+        for number in {number for key in present for number in self._woken_by.get(key, ())}:
+            if not any(map(present.isdisjoint, self._needs[number])):
+                yield number
+
+    def __reduce__(self) -> tuple[type["SearchSet"], tuple[tuple[Search, ...]]]:
+        return type(self), (self.searches,)

@@ -1,0 +1,112 @@
+"""A text reduced to its words, and one pass over them that finds where any term may be."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+from ahocorasick_rs import BytesAhoCorasick
+from numpy.typing import NDArray
+
+from docclass.documents.queries.folding import SKETCH
+from docclass.documents.queries.layout import Span
+
+_SPACE = 32
+# It starts with the line break because a pattern with a literal start is found far faster.
+_HYPHENATED_LINE = re.compile(r"\n(?:(?<=[^\s-][-‐‑\xad]\n)|(?<=[^\s-][-‐‑\xad][ \r]\n))")
+
+
+def sketch_key(text: str) -> bytes:
+    return " ".join(filter(None, SKETCH(text).split(" "))).encode("latin-1")
+
+
+class Sketch:
+    """The folded words of a text that starts and ends with a space, one space apart."""
+
+    def __init__(self, text: str) -> None:
+        folded, self._unfolded = SKETCH.array(text)
+        letters = folded != _SPACE
+        self._kept = np.ones_like(letters)
+        np.logical_or(letters[1:], letters[:-1], out=self._kept[1:])
+        self.array = folded[self._kept]
+        self.words = self.array.tobytes()
+        # The spaces in `words` that stand for a line-end hyphen, and so may be inside a word.
+        self.hyphens: set[int] = set()
+        if lines := [found.start() for found in _HYPHENATED_LINE.finditer(text)]:
+            gaps = np.searchsorted(self._origins, lines, side="right") - 1
+            self.hyphens = set(gaps.tolist()) - {0, len(self.words) - 1}
+
+    @cached_property
+    def _origins(self) -> NDArray[np.intp]:
+        kept = np.flatnonzero(self._kept)
+        return kept if self._unfolded is None else self._unfolded[kept]
+
+    def original(self, start: int, end: int) -> Span:
+        """Where these whole words are in the text, with any accents after their last letter."""
+        origin = self._origins.item
+        return origin(start), max(origin(end), origin(end - 1) + 1)
+
+    def word_start(self, position: int) -> int:
+        return self.words.rfind(b" ", 0, position) + 1
+
+    def word_end(self, position: int) -> int:
+        return self.words.find(b" ", position)
+
+    @cached_property
+    def _word_starts(self) -> NDArray[np.intp]:
+        gaps = self.array[:-1] == _SPACE
+        gaps[list(self.hyphens)] = False
+        return self._origins[1:][gaps]
+
+    def word_numbers(self, hits: list[Span]) -> list[list[int]]:
+        """The numbers of each hit's first and last word."""
+        edges = np.array(hits, np.intp).reshape(-1, 2)
+        # A hit may start with a sign before its first word, so count those that start before it.
+        numbers: list[list[int]] = (np.searchsorted(self._word_starts, edges) - (0, 1)).tolist()
+        return numbers
+
+
+class Finder:
+    """Finds keys in a sketch. A space at either end of a key asks for the edge of a word."""
+
+    def __init__(self, keys: Iterable[bytes]) -> None:
+        self._keys = sorted(set(keys))
+        self._margins = [(key.startswith(b" "), key.endswith(b" ")) for key in self._keys]
+
+    @cached_property
+    def _spaced(self) -> BytesAhoCorasick:
+        return BytesAhoCorasick(self._keys)
+
+    @cached_property
+    def _unspaced(self) -> BytesAhoCorasick:
+        return BytesAhoCorasick([key.replace(b" ", b"") for key in self._keys])
+
+    def find(self, sketch: Sketch) -> dict[bytes, list[Span]]:
+        """Where the letters of each key that occurs are."""
+        found: dict[bytes, list[Span]] = {}
+        if not self._keys:
+            return found
+        keys, margins = self._keys, self._margins
+        if sketch.hyphens:
+            for number, start, end in self._find_unspaced(sketch):
+                found.setdefault(keys[number], []).append((start, end))
+            return found
+        matches = self._spaced.find_matches_as_indexes(sketch.words, overlapping=True)
+        for number, start, end in matches:
+            before, after = margins[number]
+            found.setdefault(keys[number], []).append((start + before, end - after))
+        return found
+
+    def _find_unspaced(self, sketch: Sketch) -> list[list[int]]:
+        """Each line-end hyphen may join or part, so look at the letters alone, then at edges."""
+        letters = np.flatnonzero(sketch.array != _SPACE)
+        matches = self._unspaced.find_matches_as_indexes(
+            sketch.words.replace(b" ", b""), overlapping=True
+        )
+        numbers, starts, ends = np.array(matches, np.intp).reshape(-1, 3).T
+        starts, ends = letters[starts], letters[ends - 1] + 1
+        before, after = np.array(self._margins)[numbers].T
+        fits = ~before | (sketch.array[starts - 1] == _SPACE)
+        fits &= ~after | (sketch.array[ends] == _SPACE)
+        found: list[list[int]] = np.column_stack([numbers, starts, ends])[fits].tolist()
+        return found

@@ -34,7 +34,11 @@ _OUTPUT = re.compile(
     r"match_(?:status|score|reason|source|url|name|price|currency|image|filled)(?:_.+)?"
 )
 
-HEADERS = frozenset(_ROLES) | {"nome_do_produto", "codigo_de_barras", "descricao_do_produto"}
+_ITEM_HEADERS = ("wine", "vinho", "rotulo", "model", "modelo")
+
+HEADERS = frozenset(
+    [*_ROLES, *_ITEM_HEADERS, "nome_do_produto", "codigo_de_barras", "descricao_do_produto"]
+)
 
 
 def _synonym(column: str) -> str:
@@ -56,3 +60,14 @@ def column_for(wanted: str, columns: Iterable[str]) -> str | None:
 def is_output(column: str) -> bool:
     """Whether this is one of the columns that a merge adds."""
     return _OUTPUT.fullmatch(column) is not None
+
+
+def name_columns(columns: Iterable[str]) -> list[str]:
+    """The column with the products' names, or the columns that together make one."""
+    by_key = {key(column): column for column in columns}
+    if name := column_for("name", by_key.values()):
+        return [name]
+    if item := next((by_key[word] for word in _ITEM_HEADERS if word in by_key), None):
+        return list(filter(None, [column_for("brand", by_key.values()), item]))
+    # Stock systems call the name a description.
+    return list(filter(None, [column_for("description", by_key.values())]))

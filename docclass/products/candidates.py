@@ -1,0 +1,135 @@
+"""Offers from tables, such as a supplier's list or an earlier crawl's export."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from docclass.errors import InputError
+from docclass.products.columns import HEADERS, column_for, name_columns
+from docclass.products.prices import currency_in, to_number
+from docclass.products.records import ScrapedProduct
+from docclass.tables import Table, cell_text, decimal_mark, is_blank, read_table, table_of
+
+CandidateSource = str | PathLike[str] | Iterable[Mapping[str, Any] | ScrapedProduct]
+
+_TEXT_FIELDS = ("currency", "image", "sku", "gtin", "brand", "availability")
+_SOURCE_HEADERS = ("source", "shop", "store", "seller", "fonte", "loja", "fornecedor")
+
+
+@dataclass(frozen=True, slots=True)
+class _Listed(ScrapedProduct):
+    """An offer from a table, which may know it by an id as well as by a URL."""
+
+    id: str = ""
+
+
+def candidate_id(product: ScrapedProduct) -> str:
+    """What the user's own files call this offer."""
+    return product.id if isinstance(product, _Listed) else product.url
+
+
+def load_candidates(*sources: CandidateSource) -> list[ScrapedProduct]:
+    """The offers in files, or in lists of dicts or products. Without a URL, the id stands in."""
+    products: list[ScrapedProduct] = []
+    for source in sources:
+        if isinstance(source, str | PathLike):
+            table = read_table(source, expect=[*HEADERS, *_SOURCE_HEADERS])
+            products += _of_table(table, Path(source).name.removesuffix(".gz").rsplit(".", 1)[0])
+            continue
+        items = list(source)
+        products += [item for item in items if isinstance(item, ScrapedProduct)]
+        if records := [item for item in items if not isinstance(item, ScrapedProduct)]:
+            products += _of_table(table_of("The candidates", records), "")
+    return _told_apart(products)
+
+
+def _of_table(table: Table, default_source: str) -> Iterable[ScrapedProduct]:
+    if not table.columns:
+        raise InputError(f"{table.name} is empty. It needs a header, and a row for each offer.")
+    offers: dict[tuple[str, str], tuple[int, _Listed]] = {}
+    for line, offer in zip(table.lines, _offers(table, default_source), strict=True):
+        if not offer.name and offer.price is None and not offer.id:
+            continue
+        if not offer.id:
+            if offer.price is None and not offer.info:
+                continue  # a heading between groups of offers
+            raise InputError(f"{table.name}, row {line}: '{offer.name[:60]}' has no id or url.")
+        first_line, first = offers.setdefault((offer.source, offer.id), (line, offer))
+        if first.name != offer.name:
+            raise InputError(
+                f"{table.name}: rows {first_line} and {line} are different offers with the same "
+                f"id or url, '{offer.id}'. Give each its own."
+            )
+        if _recency(offer) > _recency(first):
+            offers[offer.source, offer.id] = (line, offer)
+    return [offer for _, offer in offers.values()]
+
+
+def _recency(offer: ScrapedProduct) -> tuple[str, bool, float, str]:
+    """Of an offer that is listed twice, the later one counts, or else the cheaper."""
+    return offer.seen_at or "", offer.price is not None, -(offer.price or 0), repr(offer)
+
+
+def _offers(table: Table, default_source: str) -> Iterator[_Listed]:
+    if not (names := name_columns(table.columns)):
+        raise InputError(f"{table.name} has no 'name' column. {table.columns_found()}")
+    at = {name: column_for(name, table.columns) for name in ("id", "url", "price", *_TEXT_FIELDS)}
+    at["source"] = table.column(*_SOURCE_HEADERS)
+    at["seen_at"] = table.column("seen_at", "updated_at", "date", "data")
+    if not (at["id"] or at["url"] or at["sku"] or at["gtin"]):
+        raise InputError(f"{table.name} has no 'id' or 'url' column. {table.columns_found()}")
+    others = [column for column in table.columns if column not in {*at.values(), *names}]
+    price_column = at["price"] or ""
+    decimal = decimal_mark(row.get(price_column) for row in table.rows)
+    for row in table.rows:
+        text = {name: cell_text(row[column]) if column else "" for name, column in at.items()}
+        info = {column: row[column] for column in others if not is_blank(row[column])}
+        if isinstance(info.get("info"), Mapping):
+            info.update(info.pop("info"))
+        offer_id = text["id"] or text["url"] or text["sku"] or text["gtin"]
+        yield _Listed(
+            id=offer_id,
+            url=text["url"] or offer_id,
+            name=" ".join(filter(None, (cell_text(row[column]) for column in names))),
+            price=to_number(row.get(price_column), decimal),
+            currency=currency_in(text["currency"])
+            or text["currency"].upper()
+            or currency_in(f"{text['price']} {price_column}"),
+            image=text["image"] or None,
+            sku=text["sku"] or None,
+            gtin=text["gtin"] or None,
+            brand=text["brand"] or None,
+            availability=text["availability"] or None,
+            info=info,
+            source=text["source"] or default_source,
+            seen_at=text["seen_at"] or None,
+        )
+
+
+def _told_apart(products: list[ScrapedProduct]) -> list[ScrapedProduct]:
+    """Two suppliers may both have an offer `1`, and variants may share a page."""
+    distinct: dict[tuple[str, str, str], ScrapedProduct] = {}
+    for product in products:
+        same = (product.url, product.source, candidate_id(product))
+        known = distinct.setdefault(same, product)
+        if known.name != product.name:
+            raise InputError(
+                f"'{known.name[:60]}' and '{product.name[:60]}' are both '{same[2]}' of the source "
+                f"'{product.source}'. Give each offer its own id or url, or its own source."
+            )
+        if known is not product:
+            distinct[same] = max(known, product, key=_recency)
+    uses = Counter(url for url, _, _ in distinct)
+    return [
+        product if uses[url] == 1 else replace(product, url=_qualified(url, source, offer_id))
+        for (url, source, offer_id), product in distinct.items()
+    ]
+
+
+def _qualified(url: str, source: str, offer_id: str) -> str:
+    if "://" not in url:
+        return f"{source}:{offer_id}"
+    return f"{url}#{source}" if offer_id == url else f"{url}#{source}:{offer_id}"

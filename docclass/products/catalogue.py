@@ -1,0 +1,166 @@
+"""The user's catalogue, from a file, a SQL query or their own code."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any
+
+from docclass.errors import InputError, suggest
+from docclass.products.candidates import load_candidates
+from docclass.products.columns import HEADERS, column_for, is_output, name_columns
+from docclass.products.identity import derive_ids
+from docclass.products.records import ModelTuple
+from docclass.tables import Dialect, Table, cell_text, read_table, table_of
+from docclass.tables.query import is_database_url, read_query
+
+__all__ = ["Catalogue", "CatalogueSource", "load_candidates", "load_catalogue"]
+
+
+@dataclass(frozen=True, slots=True)
+class Catalogue:
+    columns: tuple[str, ...]
+    models: tuple[ModelTuple, ...]
+    dialect: Dialect = field(default_factory=Dialect)
+
+
+Rows = Iterable[Mapping[str, Any] | ModelTuple]
+CatalogueSource = str | PathLike[str] | Catalogue | Rows | Callable[[], Rows]
+
+
+def load_catalogue(
+    source: CatalogueSource,
+    *,
+    name_column: str | Sequence[str] | None = None,
+    id_column: str | None = None,
+    sql: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Catalogue:
+    """Read a catalogue.
+
+    `name_column` may list several columns, which are joined. With `id_column=""`, or when there
+    is no such column, ids are derived from what each row says of its product.
+    """
+    if callable(source):
+        source = source()
+    if isinstance(source, Catalogue):
+        return source
+    if isinstance(source, str) and is_database_url(source):
+        table = read_query(source, sql)
+    elif sql:
+        raise InputError("sql needs a database URL as the catalogue, such as sqlite:///shop.db.")
+    elif isinstance(source, str | PathLike):
+        expect = [*HEADERS, *_listed(name_column), *_listed(id_column)]
+        table = read_table(source, encoding=encoding, sheet=sheet, expect=expect)
+    else:
+        rows = _rows_of(source)
+        if rows and all(isinstance(row, ModelTuple) for row in rows):
+            return _of_models(rows)
+        table = table_of("The catalogue", rows)
+    return _of_table(table, name_column, id_column)
+
+
+def _rows_of(source: object) -> list[Any]:
+    if not isinstance(source, Iterable):
+        raise InputError(
+            f"The catalogue is {source!r}. Give a file, a database URL, or a list of dicts."
+        )
+    return list(source)
+
+
+def _listed(columns: str | Sequence[str] | None) -> list[str]:
+    if isinstance(columns, str):
+        return [part.strip() for part in columns.split(",") if part.strip()]
+    return list(columns or ())
+
+
+def _of_models(models: Sequence[ModelTuple]) -> Catalogue:
+    _refuse_repeats("The catalogue", [model.id for model in models], range(1, len(models) + 1))
+    models = [
+        model if model.fields else ModelTuple(model.id, model.name, _bare_fields(model))
+        for model in models
+    ]
+    columns = dict.fromkeys(column for model in models for column in model.fields)
+    return Catalogue(tuple(columns), tuple(models))
+
+
+def _bare_fields(model: ModelTuple) -> dict[str, str]:
+    return {"id": model.id, "name": model.name}
+
+
+def _of_table(
+    table: Table, name_column: str | Sequence[str] | None, id_column: str | None
+) -> Catalogue:
+    if not table.columns:
+        raise InputError(f"{table.name} is empty. It needs a header, and a row for each product.")
+    # An earlier output is a catalogue too; what that run added gives way to this run's.
+    merged = "match_status" in table.columns
+    columns = tuple(
+        column
+        for column in table.columns
+        if not (is_output(column) or (merged and column == "offers"))
+    )
+    parts = _name_parts(table, columns, name_column)
+    if not table.rows:
+        raise InputError(f"{table.name} has a header and no rows. {table.columns_found()}")
+    names = [" ".join(filter(None, (cell_text(row[part]) for part in parts))) for row in table.rows]
+    if not any(names):
+        raise InputError(
+            f"{table.name}: the column '{parts[0]}' is empty in every row. "
+            f"Set name_column to the one with the products' names. {table.columns_found()}"
+        )
+    models = (
+        ModelTuple(model_id, name, {column: row[column] for column in columns})
+        for model_id, name, row in zip(
+            _ids(table, names, id_column), names, table.rows, strict=True
+        )
+    )
+    return Catalogue(columns, tuple(models), table.dialect)
+
+
+def _name_parts(
+    table: Table, columns: Sequence[str], name_column: str | Sequence[str] | None
+) -> list[str]:
+    if isinstance(name_column, str) and (whole := table.column(name_column)):
+        return [whole]
+    if asked := _listed(name_column):
+        return [_asked_for(table, "name_column", column) for column in asked]
+    if found := name_columns(columns):
+        return found
+    raise InputError(
+        f"{table.name} has no name column. {table.columns_found()} "
+        "Set name_column to the one, or the several, with the products' names."
+    )
+
+
+def _asked_for(table: Table, option: str, column: str) -> str:
+    if (found := table.column(column)) is None:
+        hint = suggest(column, table.columns)
+        listing = "" if hint.startswith("Choose") else f" {table.columns_found()}"
+        raise InputError(f"{option}: {table.name} has no column '{column}'. {hint}{listing}")
+    return found
+
+
+def _ids(table: Table, names: Sequence[str], id_column: str | None) -> list[str]:
+    if id_column is None:
+        column = column_for("id", table.columns)
+    else:
+        column = _asked_for(table, "id_column", id_column) if id_column else None
+    typed = [cell_text(row[column]) if column else "" for row in table.rows]
+    _refuse_repeats(table.name, typed, table.lines)
+    # A product that has no code yet is still a row.
+    lacking = [place for place, model_id in enumerate(typed) if not model_id]
+    derived = derive_ids((names[place], table.rows[place]) for place in lacking)
+    for place, model_id in zip(lacking, derived, strict=True):
+        typed[place] = model_id
+    return typed
+
+
+def _refuse_repeats(name: str, ids: Iterable[str], lines: Iterable[int]) -> None:
+    seen: dict[str, int] = {}
+    for model_id, line in zip(ids, lines, strict=True):
+        if model_id and seen.setdefault(model_id, line) != line:
+            raise InputError(
+                f"{name}: rows {seen[model_id]} and {line} have the same id, '{model_id}'. "
+                'Give each row its own, or set id_column to another column, or to "" for none.'
+            )

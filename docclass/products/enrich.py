@@ -1,0 +1,97 @@
+"""Matching and merging as plain functions."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from docclass.items import Row
+from docclass.products.candidates import CandidateSource, load_candidates
+from docclass.products.catalogue import CatalogueSource, load_catalogue
+from docclass.products.fusion import Merger
+from docclass.products.records import Decision, Match, MatchStatus, ModelTuple, ScrapedProduct
+from docclass.tables import Dialect
+
+Unmatched = Mapping[str, tuple[MatchStatus, str]]
+
+
+class Matches(Protocol):
+    """What is asked of a matcher."""
+
+    def match(
+        self,
+        models: Sequence[ModelTuple],
+        products: Sequence[ScrapedProduct],
+        decisions: Sequence[Decision],
+        /,
+    ) -> list[Match]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """Every catalogue row, merged and in order, and the pairs behind them."""
+
+    rows: list[Row]
+    pairs: list[Match]
+
+
+def match(
+    catalogue: CatalogueSource,
+    candidates: CandidateSource,
+    *,
+    matcher: Matches | None = None,
+    merger: Merger | None = None,
+    decisions: Iterable[Decision] = (),
+    unmatched: Unmatched | None = None,
+) -> Result:
+    """Match candidates to a catalogue's rows, and merge them in. Each is a file or a list.
+
+    `unmatched` gives, by row id, the status and reason of a row that gets no offer.
+    """
+    loaded = load_catalogue(catalogue)
+    products = load_candidates(candidates)
+    if matcher is None:
+        from docclass.products.matching import Matcher
+
+        matcher = Matcher()
+    pairs = matcher.match(loaded.models, products, list(decisions))
+    place = {model.id: place for place, model in enumerate(loaded.models)}
+    pairs = sorted(pairs, key=lambda pair: (place[pair.model.id], -pair.score, pair.product.url))
+    rows = merged_rows(
+        loaded.models,
+        pairs,
+        merger or Merger(),
+        unmatched,
+        dialect=loaded.dialect,
+        sources={product.source for product in products},
+    )
+    return Result(rows, pairs)
+
+
+def merged_rows(
+    models: Sequence[ModelTuple],
+    matches: Iterable[Match],
+    merger: Merger,
+    unmatched: Unmatched | None = None,
+    *,
+    dialect: Dialect | None = None,
+    sources: Iterable[str] = (),
+) -> list[Row]:
+    """One feed row for each model, in order, all with the same columns.
+
+    In mode `per_source`, `sources` get their columns even if nothing of theirs matched.
+    """
+    matches = list(matches)
+    by_model: defaultdict[str, list[Match]] = defaultdict(list)
+    for pair in matches:
+        by_model[pair.model.id].append(pair)
+    merger = merger.for_table(models, matches)
+    own_columns = dict.fromkeys(column for model in models for column in model.fields)
+    columns = merger.columns(own_columns, {*sources, *(pair.product.source for pair in matches)})
+    blank: dict[str, Any] = dict.fromkeys(columns)
+    rows = []
+    for model in models:
+        status, why = (unmatched or {}).get(model.id, ("not_found", ""))
+        cells = merger.merge(model, by_model.get(model.id, []), status, why)
+        rows.append(Row(blank | cells, columns, dialect))
+    return rows

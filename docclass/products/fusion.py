@@ -1,0 +1,255 @@
+"""Fusing a row's matches into it."""
+
+import copy
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from functools import lru_cache
+from typing import Any, Literal, Self
+
+from docclass.errors import InputError, suggest
+from docclass.products.columns import column_for, key, role
+from docclass.products.prices import currency_in
+from docclass.products.records import Match, MatchStatus, ModelTuple, ScrapedProduct
+from docclass.products.rules import Claim, Rule, choose, sold_out, source_rank
+from docclass.tables import cell_text, is_blank
+
+Mode = Literal["best", "per_source"]
+
+# Matches whose scores are this close are equally sure.
+SCORE_TIE = 0.02
+
+_OFFER_FIELDS = ("source", "url", "name", "price", "currency", "image")
+_SOURCE_FIELDS = ("status", "price", "currency", "name", "url")
+_MATCH_COLUMNS = tuple(
+    f"match_{name}" for name in ("status", "score", "reason", *_OFFER_FIELDS, "filled")
+)
+_PRODUCT_FIELDS = tuple(field.name for field in fields(ScrapedProduct))
+# These belong to one offer. Anything else is a fact about the product, on which offers vote.
+_OF_ONE_OFFER = {"price", "url", "image", "availability", "sku", "description"}
+_PRICE_WORDS = re.compile(r"(?:^|_)(?:price|preco|pvp)(?:_|$)")
+_PLACEHOLDER = re.compile(
+    r"\W*(?:n/a|n\.a\.|n/d|null|nan|unknown|not (?:available|specified)|n[aã]o informado)?\W*",
+    re.IGNORECASE,
+)
+_REASONS = {
+    "not_found": "No offer is this product.",
+    "blocked": "The shop does not let robots look.",
+    "failed": "The shop could not be read.",
+    "untried": "The run ended before this row.",
+}
+
+
+class Merger:
+    """Fuses a row's matches into it. By default it fills empty cells and changes no others.
+
+    `rules` maps a column to a rule such as "lowest" or "overwrite newest". `prefer` lists sources,
+    best first. Prices are taken only from offers in `currency`.
+    """
+
+    def __init__(
+        self,
+        rules: Mapping[str, str] | None = None,
+        mode: Mode = "best",
+        prefer: Sequence[str] = (),
+        currency: str | None = None,
+    ) -> None:
+        if mode not in ("best", "per_source"):
+            raise InputError(f"No such mode: '{mode}'. {suggest(mode, ['best', 'per_source'])}")
+        self.rules = {column: Rule.parse(column, rule) for column, rule in (rules or {}).items()}
+        self.mode = mode
+        self.prefer = (prefer,) if isinstance(prefer, str) else tuple(prefer)
+        self.currency = _code(currency)
+        if not self.prefer and any(rule.pick == "prefer" for rule in self.rules.values()):
+            raise InputError("the rule 'prefer' needs the key prefer: the sources, best first.")
+
+    def columns(self, catalogue_columns: Iterable[str], sources: Iterable[str] = ()) -> list[str]:
+        """The header of a table of merged rows."""
+        columns = [*_plan(tuple(catalogue_columns), tuple(self.rules.items())), *_MATCH_COLUMNS]
+        if self.mode == "per_source":
+            for source in sorted(set(sources)):
+                columns += [_source_column(name, source) for name in _SOURCE_FIELDS]
+        return columns
+
+    def for_table(self, models: Iterable[ModelTuple], matches: Iterable[Match]) -> Self:
+        """This merger with a currency, so that one column never gets prices in two."""
+        if self.currency:
+            return self
+        own = Counter(filter(None, map(_own_currency, models)))
+        offered = Counter(
+            filter(None, (_code(m.product.currency) for m in matches if m.verdict == "matched"))
+        )
+        settled = copy.copy(self)
+        counts = own or offered
+        settled.currency = max(sorted(counts), key=counts.__getitem__, default=None)
+        return settled
+
+    def merge(
+        self,
+        model: ModelTuple,
+        matches: Iterable[Match],
+        unmatched: MatchStatus = "not_found",
+        why: str = "",
+    ) -> dict[str, Any]:
+        """The feed row of `model`. With no matches, its status is `unmatched` because of `why`."""
+        plan = _plan(tuple(model.fields), tuple(self.rules.items()))
+        row = {column: model.fields.get(column) for column in plan} | dict.fromkeys(_MATCH_COLUMNS)
+        currency = _own_currency(model) or self.currency
+        ranked = self._ranked(list(matches), currency)
+        accepted = [match for match in ranked if match.verdict == "matched"]
+        row["match_filled"] = self._fill(row, plan, [m.product for m in accepted], currency)
+        if ranked:
+            best = _describe(ranked[0])
+            row |= {f"match_{name}": best[name] for name in ("score", "reason", *_OFFER_FIELDS)}
+            row["match_status"] = ranked[0].verdict
+        else:
+            nameless = "" if model.name else "The row has no name."
+            reason = nameless or why or _REASONS.get(unmatched, "")
+            row |= {"match_status": unmatched, "match_reason": reason}
+        if self.mode == "per_source":
+            for source in sorted({match.product.source for match in ranked}):
+                first = self._ranked([m for m in ranked if m.product.source == source], currency)[0]
+                offer = _describe(first) | {"status": first.verdict}
+                row |= {_source_column(name, source): offer[name] for name in _SOURCE_FIELDS}
+        row["offers"] = [_describe(match) for match in accepted]
+        return row
+
+    def _ranked(self, matches: list[Match], currency: str | None) -> list[Match]:
+        """Surest first; of the equally sure, the one that a buyer would take."""
+        surest = max((m.score for m in matches if m.verdict == "matched"), default=2)
+
+        def rank(match: Match) -> tuple[Any, ...]:
+            offer = match.product
+            code = _code(offer.currency)
+            return (
+                match.verdict != "matched",
+                -surest if match.score >= surest - SCORE_TIE else -match.score,
+                not offer.price,
+                sold_out(offer),
+                source_rank(offer, self.prefer),
+                (code != currency, code or "~"),
+                offer.price or 0,
+                -match.score,
+                offer.url,
+            )
+
+        return sorted(matches, key=rank)
+
+    def _fill(
+        self,
+        row: dict[str, Any],
+        plan: Mapping[str, tuple[Rule, str | None]],
+        offers: Sequence[ScrapedProduct],
+        currency: str | None,
+    ) -> dict[str, list[dict[str, str]]]:
+        """Write the offers' values into `row`, and say where each came from."""
+        filled: dict[str, list[ScrapedProduct]] = {}
+        holder = {field: column for column, (_, field) in reversed(plan.items())}
+        for column, (rule, field) in plan.items():
+            writable = rule.when == "overwrite" or (rule.when == "fill" and is_blank(row[column]))
+            if not offers or not writable or field in ("id", "currency"):
+                continue
+            is_money = field == "price" or _PRICE_WORDS.search(key(column))
+            usable = _in_currency(offers, currency_in(column) or currency) if is_money else offers
+            if not (claims := _claims(usable, column, field)):
+                continue
+            pick = rule.pick or ("best" if is_money or field in _OF_ONE_OFFER else "vote")
+            value, origins = choose(pick, claims, self.prefer)
+            if origins:
+                row[column], filled[column] = value, origins
+        # A currency describes the price beside it, so it comes with that price or not at all.
+        price, column = holder.get("price"), holder.get("currency")
+        if column and price in filled and is_blank(row[column]) and plan[column][0].when != "keep":
+            origin = filled[price][0]
+            if origin.currency:
+                row[column], filled[column] = origin.currency, [origin]
+        return {
+            column: [{"source": offer.source, "url": offer.url} for offer in origins]
+            for column, origins in filled.items()
+        }
+
+
+@lru_cache(maxsize=64)
+def _plan(
+    columns: tuple[str, ...], rules: tuple[tuple[str, Rule], ...]
+) -> dict[str, tuple[Rule, str | None]]:
+    """Each column's rule, and the field of an offer that fills it. A rule may add a column."""
+    ruled = dict.fromkeys(columns, Rule())
+    for name, rule in rules:
+        ruled[ruled_column(name, columns) or name] = rule
+    plan = {}
+    for column, rule in ruled.items():
+        field = role(column)
+        if field and column_for(field, ruled) != column:
+            field = "id" if field == "id" else None
+        if not field and rule.pick and _PRICE_WORDS.search(key(column)):
+            field = "price"
+        plan[column] = (rule, field)
+    return plan
+
+
+def ruled_column(name: str, columns: Sequence[str]) -> str | None:
+    """The column that a rule for `name` is about: `price` is also `Preço`."""
+    if same := [column for column in columns if key(column) == key(name)]:
+        return same[0]
+    field = role(name)
+    return column_for(field, columns) if field else None
+
+
+def _claims(offers: Iterable[ScrapedProduct], column: str, field: str | None) -> list[Claim]:
+    claims = (Claim(_value(offer, column, field), offer) for offer in offers)
+    return [
+        claim
+        for claim in claims
+        if not is_blank(claim.value) and not _PLACEHOLDER.fullmatch(str(claim.value)[:40])
+    ]
+
+
+def _value(offer: ScrapedProduct, column: str, field: str | None) -> Any:
+    if field == "price":
+        # Shops show 0 for "ask us".
+        return offer.price or None
+    if field == "url":
+        return offer.url if "://" in offer.url else None
+    if field in _PRODUCT_FIELDS and not is_blank(value := getattr(offer, field)):
+        return value
+    named = (name for name in offer.info if key(name) == key(column))
+    alike = (name for name in offer.info if field and role(name) == field)
+    return offer.info.get(next(named, None) or next(alike, ""))
+
+
+def _in_currency(offers: Sequence[ScrapedProduct], currency: str | None) -> list[ScrapedProduct]:
+    """The offers in `currency`, or in the best offer's. Failing those, the ones that name none."""
+    currency = currency or next((_code(offer.currency) for offer in offers if offer.price), None)
+    same = [offer for offer in offers if _code(offer.currency) == currency]
+    if any(offer.price for offer in same):
+        return same
+    return same + [offer for offer in offers if currency and not offer.currency]
+
+
+def _own_currency(model: ModelTuple) -> str | None:
+    currency, price = _money_columns(tuple(model.fields))
+    if currency and (code := _code(cell_text(model.fields[currency]))):
+        return code
+    return currency_in(f"{model.fields[price]} {price}") if price else None
+
+
+@lru_cache(maxsize=64)
+def _money_columns(columns: tuple[str, ...]) -> tuple[str | None, str | None]:
+    return column_for("currency", columns), column_for("price", columns)
+
+
+@lru_cache(maxsize=256)
+def _code(currency: str | None) -> str | None:
+    return (currency_in(currency) or currency.strip().upper()) if currency else None
+
+
+def _describe(match: Match) -> dict[str, Any]:
+    offer = {name: getattr(match.product, name) for name in _PRODUCT_FIELDS}
+    score = round(float(match.score), 3)
+    return offer | {"info": dict(match.product.info), "score": score, "reason": match.reason}
+
+
+def _source_column(name: str, source: str) -> str:
+    return f"match_{name}_{source or 'unnamed'}"

@@ -1,0 +1,76 @@
+"""Telling catalogue rows apart from one run to the next.
+
+The store keys answers and links on these digests, so their recipes must not change.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from docclass.products.columns import is_output, key, role
+from docclass.products.records import ModelTuple
+from docclass.tables import cell_text
+from docclass.text import digest
+
+_CHANGING_ROLES = {"price", "currency", "availability", "image", "url", "description"}
+_CHANGING_WORDS = re.compile(
+    r"(?:^|_)(?:prices?|precos?|valor|pvp|msrp|rrp|cost|custo|margin|margem|markup|discount"
+    r"|desconto|promo\w*|sales?|vendas?|sold|total|retail|wholesale|varejo|atacado|tax|iva|vat"
+    r"|stock|estoque|inventory|saldo|qty|qtd|qtde|quantity|quantidade|date|data|updated|modified"
+    r"|atualiza\w+|status|active|ativo|notes?|notas?|obs|observac\w+|comments?|comentarios?|rating"
+    r"|offers|column|unnamed|index|r|usd|eur|brl|gbp)(?:_|$)"
+)
+_VARIANT_WORDS = re.compile(
+    r"(?:^|_)(?:vintage|safra|colheita|year|ano|size|tamanho|volume|capacity|capacidade|colou?r"
+    r"|cor|model|modelo|variant|variante|edition|edicao|pack|embalagem|voltage|voltagem)(?:_|$)"
+)
+_MONEY = re.compile(r"[$€£]")
+
+
+def derive_ids(rows: Iterable[tuple[str, Mapping[str, Any]]]) -> Iterator[str]:
+    """An id for each (name, cells), from the cells that say which product it is.
+
+    Rows that agree in all of those are the same product, and are numbered.
+    """
+    copies: Counter[str] = Counter()
+    for name, cells in rows:
+        filled = cells.get("match_filled") or ""
+        own = {
+            column: cell
+            for column, cell in cells.items()
+            if _describes(column) and not _was_filled(column, filled)
+        }
+        base = _digest(name, own)[:12]
+        copies[base] += 1
+        # The letter keeps a spreadsheet from reading an id such as 12e345678901 as a number.
+        yield f"r{base}" if copies[base] == 1 else f"r{base}-{copies[base]}"
+
+
+def row_key(model: ModelTuple) -> str:
+    """A row's id together with its product, as two catalogues may both have a row `1`."""
+    variant = {column: cell for column, cell in model.fields.items() if _is_variant(column)}
+    return digest(model.id, _digest(model.name, variant))
+
+
+def _digest(name: str, cells: Mapping[str, Any]) -> str:
+    texts = ((key(column), cell_text(cell).casefold()) for column, cell in cells.items())
+    parts = sorted(f"{column}={text}" for column, text in texts if text and not _MONEY.search(text))
+    return digest(cell_text(name).casefold(), *parts)
+
+
+@lru_cache(maxsize=4096)
+def _describes(column: str) -> bool:
+    changing = role(column) in _CHANGING_ROLES or _CHANGING_WORDS.search(key(column))
+    return not (changing or is_output(column))
+
+
+@lru_cache(maxsize=4096)
+def _is_variant(column: str) -> bool:
+    return _describes(column) and _VARIANT_WORDS.search(key(column)) is not None
+
+
+def _was_filled(column: str, filled: object) -> bool:
+    """`match_filled` is a mapping in JSON, and `column: source; column: source` in a table."""
+    return column in filled if isinstance(filled, Mapping) else f"; {column}: " in f"; {filled}"

@@ -1,0 +1,100 @@
+"""The enrich job's keys, as typed at the top of docclass.toml or after `-a`."""
+
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, model_validator
+
+from docclass.errors import InputError, suggest
+from docclass.validation import Encoding, Options, Words, load_part
+
+if TYPE_CHECKING:
+    from docclass.products.catalogue import Catalogue
+    from docclass.products.enrich import Matches
+    from docclass.products.fusion import Merger
+
+_MATCHERS = {"default": "Matcher", "vector_space": "VectorSpaceMatcher"}
+
+
+def _as_rules(value: object) -> object:
+    """In `-a`, rules are typed as `price:lowest,brand:overwrite`."""
+    if not isinstance(value, str):
+        return value
+    rules = [part.replace("=", ":").rpartition(":") for part in value.split(",") if part.strip()]
+    if not all(column.strip() for column, _, _ in rules):
+        raise ValueError("give each column its rule, as in price:lowest,brand:overwrite")
+    return {column.strip(): rule.strip() for column, _, rule in rules}
+
+
+class EnrichOptions(Options):
+    # A path or a database URL. From Python, also rows, or a function that returns them.
+    catalogue: Any = None
+    name_column: str | tuple[str, ...] | None = None
+    id_column: str | None = None
+    sql: str | None = None
+    sheet: str | None = None
+    catalogue_encoding: Encoding | None = None
+    # A built-in name or a dotted path. From Python, also a class or an object.
+    matcher: Any = "default"
+    attributes: dict[str, Any] | None = None
+    merge: Annotated[dict[str, str], BeforeValidator(_as_rules)] = {}
+    mode: Literal["best", "per_source"] = "best"
+    prefer: Words = ()
+    currency: str | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        name = self.matcher
+        if isinstance(name, str) and name not in _MATCHERS and not {".", ":"} & set(name):
+            raise ValueError(f"no such matcher: '{name}'. {suggest(name, _MATCHERS)}")
+        if self.merge:
+            self.make_merger()
+        return self
+
+    def load_catalogue(self) -> "Catalogue":
+        from docclass.products.catalogue import load_catalogue
+
+        if self.catalogue is None:
+            raise InputError("No catalogue. Give -a catalogue=FILE, or set it in docclass.toml.")
+        catalogue = load_catalogue(
+            self.catalogue,
+            name_column=self.name_column,
+            id_column=self.id_column,
+            sql=self.sql,
+            sheet=self.sheet,
+            encoding=self.catalogue_encoding,
+        )
+        self._refuse_misspelt_rules(catalogue.columns)
+        return catalogue
+
+    def _refuse_misspelt_rules(self, columns: tuple[str, ...]) -> None:
+        """A rule for an unknown column adds that column, which would hide a slip of the pen."""
+        from docclass.products.columns import key
+        from docclass.products.fusion import ruled_column
+
+        known = {key(column): column for column in columns}
+        for name in self.merge:
+            close = get_close_matches(key(name), known, n=1, cutoff=0.8)
+            if close and not ruled_column(name, columns) and close[0] not in key(name).split("_"):
+                raise InputError(
+                    f"merge: the catalogue has no column '{name}'. Did you mean "
+                    f"'{known[close[0]]}'? If not, add '{name}' to the catalogue's header."
+                )
+
+    def make_matcher(self) -> "Matches":
+        matcher: Matches
+        if isinstance(self.matcher, str) and self.matcher in _MATCHERS:
+            from docclass.products import matching
+
+            given = {"attributes": self.attributes} if self.attributes else {}
+            matcher = getattr(matching, _MATCHERS[self.matcher])(**given)
+        else:
+            matcher = load_part(self.matcher)
+        if not callable(getattr(matcher, "match", None)):
+            raise InputError(f"matcher: {self.matcher!r} has no match method. Subclass Matcher.")
+        return matcher
+
+    def make_merger(self) -> "Merger":
+        from docclass.products.fusion import Merger
+
+        return Merger(self.merge, self.mode, self.prefer, self.currency)

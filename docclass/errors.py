@@ -1,4 +1,4 @@
-"""The error that users are meant to read."""
+"""The errors that users are meant to read."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,14 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Bad usage, config or input. The message names the thing, the bad value and the fix."""
+
+    exit_status = 2
+
+
+class RunError(InputError):
+    """The input is right, but the run cannot start: a feed cannot be written, a source is busy."""
+
+    exit_status = 1
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -2,5 +2,6 @@
 
 from docclass.documents.queries.keywords import KeywordSearch, Scope
 from docclass.documents.queries.search_set import SearchSet
+from docclass.documents.queries.table import load_queries
 
-__all__ = ["KeywordSearch", "Scope", "SearchSet"]
+__all__ = ["KeywordSearch", "Scope", "SearchSet", "load_queries"]

@@ -1,0 +1,3 @@
+from docclass.cli import main
+
+main()

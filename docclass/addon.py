@@ -1,0 +1,124 @@
+"""The add-on that wires docclass into a Scrapy project.
+
+Other spiders get only more feed formats. Everything else is set for docclass's own spiders.
+"""
+
+from typing import Any, Self
+
+from scrapy.crawler import Crawler
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.utils.misc import load_object
+
+MAX_REPLY_BYTES = 100 * 2**20
+
+_LOADER = "docclass.spiders.loader.SourceLoader"
+_EXPORTERS = {
+    "csv": "docclass.exporters.CsvExporter",
+    "xlsx": "docclass.exporters.XlsxExporter",
+    "xml": "docclass.exporters.XmlExporter",
+    "html": "docclass.web.report.ReportExporter",
+}
+# A project's own settings override these.
+_DEFAULTS = {
+    "DOWNLOAD_MAXSIZE": MAX_REPLY_BYTES,
+    "DOWNLOAD_WARNSIZE": 0,
+    "DOWNLOAD_TIMEOUT": 60,
+    "DOWNLOAD_VERIFY_CERTIFICATES": True,
+    "TELNETCONSOLE_ENABLED": False,
+    "REMOTE_CONTROL_ENABLED": False,
+    "FEED_EXPORT_ENCODING": "utf-8",
+    # Without Scrapy's "Accept-Language: en", a site answers in its own language.
+    "DEFAULT_REQUEST_HEADERS": {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"},
+    "CONCURRENT_REQUESTS": 64,
+    # Scrapy starts this many tasks for every response.
+    "CONCURRENT_ITEMS": 1,
+    # The summary names what failed.
+    "RETRY_GIVE_UP_LOG_LEVEL": "INFO",
+    "WARN_ON_GENERATOR_RETURN_VALUE": False,
+    "SCHEDULER_MEMORY_QUEUE": "scrapy.squeues.FifoMemoryQueue",
+}
+# Only `-s` and a spider's `custom_settings` override these.
+_RULES = {
+    "ROBOTSTXT_OBEY": True,
+    "SCHEDULER_PRIORITY_QUEUE": "docclass.middlewares.politeness.ReadySourceQueue",
+    # The store resumes runs; JOBDIR would skip pages after a kill.
+    "JOBDIR": None,
+}
+_COMPONENTS: dict[str, dict[str, dict[str, int | None]]] = {
+    "both": {
+        "DOWNLOADER_MIDDLEWARES": {
+            "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+            "docclass.middlewares.robots.RobotsMiddleware": 100,
+            "docclass.middlewares.politeness.PolitenessMiddleware": 950,
+        },
+    },
+    "classify": {
+        "DOWNLOADER_MIDDLEWARES": {
+            "docclass.middlewares.height.HeightMiddleware": 30,
+            "docclass.middlewares.storage.StorageMiddleware": 40,
+            "docclass.middlewares.files.LocalFilesMiddleware": 60,
+        },
+        "ITEM_PIPELINES": {
+            "docclass.pipelines.search.SearchPipeline": 100,
+            "docclass.pipelines.send.SendPipeline": 900,
+        },
+    },
+    "enrich": {"ITEM_PIPELINES": {"docclass.pipelines.MatchPipeline": 1000}},
+}
+
+
+class Addon:
+    def __init__(self, job: str | None = None) -> None:
+        self._job = job
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(getattr(crawler.spidercls, "docclass_job", None))
+
+    @classmethod
+    def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
+        _add_exporters(settings)
+        if settings["SPIDER_LOADER_CLASS"] != _LOADER:
+            settings.set("DOCCLASS_PROJECT_LOADER", settings["SPIDER_LOADER_CLASS"], "addon")
+            _replace(settings, "SPIDER_LOADER_CLASS", _LOADER)
+
+    def update_settings(self, settings: BaseSettings) -> None:
+        _add_exporters(settings)
+        if self._job is None:
+            return
+        settings.setdict(_DEFAULTS, "addon")
+        # A log file, as under scrapyd, is read for its details; a terminal is not.
+        log_level = "INFO" if settings["LOG_FILE"] else "ERROR"
+        for name, value in (_RULES | {"LOG_LEVEL": log_level}).items():
+            if (settings.getpriority(name) or 0) < SETTINGS_PRIORITIES["spider"]:
+                settings.set(name, value, "spider")
+        for job in ("both", self._job):
+            for setting, components in _COMPONENTS[job].items():
+                present = settings.getdict(setting)
+                classes = {load_object(path) for path in present}
+                new = {
+                    path: order
+                    for path, order in components.items()
+                    if load_object(path) not in classes
+                }
+                _replace(settings, setting, present | new)
+        # The politeness middleware keeps the delay, and waits in a way that Ctrl-C can end.
+        _replace(settings, "DOWNLOAD_DELAY", 0)
+
+
+def is_installed(settings: BaseSettings) -> bool:
+    addons = settings.getdict("ADDONS")
+    return any(load_object(path) is Addon for path, order in addons.items() if order is not None)
+
+
+def install(settings: BaseSettings) -> None:
+    if not is_installed(settings):
+        _replace(settings, "ADDONS", settings.getdict("ADDONS") | {"docclass.Addon": 100})
+
+
+def _add_exporters(settings: BaseSettings) -> None:
+    _replace(settings, "FEED_EXPORTERS", _EXPORTERS | settings.getdict("FEED_EXPORTERS"))
+
+
+def _replace(settings: BaseSettings, name: str, value: Any) -> None:
+    settings.set(name, value, settings.getpriority(name) or 0)

@@ -1,0 +1,63 @@
+"""What a product's name says about it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from sys import intern
+
+from .identifiers import gtin, is_code
+from .quantities import Quantity, read_measures, read_size
+from .vocabulary import Vocabulary
+from .words import fold, split
+
+_YEAR = re.compile(r"19[3-9]\d|20[0-4]\d")
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    # Standard spellings in order, with no filler and no repeats.
+    words: tuple[str, ...]
+    # How many of the words come before "for": the rest say what the product fits.
+    own_words: int
+    codes: tuple[str, ...]
+    years: tuple[str, ...]
+    quantities: tuple[Quantity, ...]
+    pack: int | None
+    size: str | None
+    # For each attribute, its standard values and how they were written.
+    values: Mapping[str, Mapping[str, str]]
+    gtins: tuple[str, ...]
+
+
+def read_facts(name: str, vocabulary: Vocabulary) -> Facts:
+    folded = fold(name)
+    measures = read_measures(folded)
+    written_words = split(measures.text)
+    words: dict[str, None] = {}
+    values: dict[str, dict[str, str]] = {}
+    own_words = 0
+    in_extras = False
+    for word, written in vocabulary.standard(written_words):
+        if word in vocabulary.fits:
+            own_words = own_words or len(words)
+        elif word in vocabulary.includes:
+            in_extras = True
+        elif attribute := vocabulary.attribute_of.get(word):
+            if attribute != "accessory" or not (in_extras or own_words):
+                values.setdefault(attribute, {})[word] = written
+            words[word] = None
+        elif word not in vocabulary.filler:
+            words[intern(word)] = None
+    measured = {quantity.word for quantity in measures.quantities}
+    figures = [word for word in words if not word.isalpha() and word not in measured]
+    return Facts(
+        words=tuple(words),
+        own_words=own_words or len(words),
+        codes=tuple(w for w in figures if is_code(w) and w not in vocabulary.attribute_of),
+        years=tuple(filter(_YEAR.fullmatch, figures)),
+        quantities=measures.quantities,
+        pack=measures.pack,
+        size=read_size(folded, written_words),
+        values=values,
+        gtins=tuple(code for word in figures if len(word) >= 12 and (code := gtin(word))),
+    )

@@ -1,0 +1,204 @@
+"""One run of either job: its config, store and recipients, and how it went."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
+from sqlalchemy.exc import DBAPIError
+from twisted.python.failure import Failure
+from w3lib.url import strip_url
+
+from docclass.config import Config, load_config, open_store
+from docclass.errors import InputError
+from docclass.feeds import FeedWatch, check_writable
+from docclass.items import DocumentItem, Row
+from docclass.senders.configured import make_senders
+from docclass.senders.delivery import Delivery
+from docclass.senders.sender import Problem, Progress, Sender, Summary
+from docclass.senders.terminal import PrintSender, Terminal, describe
+from docclass.store.runs import RunRecord
+from docclass.validation import load_part
+from docclass.workers import PARSE_SECONDS, Workers
+
+logger = logging.getLogger(__name__)
+
+MAX_PROBLEMS = 10_000
+_PROGRESS_SECONDS = 0.2
+
+
+def run_of(crawler: Crawler) -> "Run | None":
+    return getattr(crawler, "docclass_run", None)
+
+
+def parts(settings: BaseSettings, name: str, kind: type) -> list[Any]:
+    """The user's own objects that a setting names."""
+    value = settings.get(name) or []
+    listed = settings.getlist(name) if isinstance(value, (str, list, tuple)) else [value]
+    loaded = [load_part(each) for each in listed]
+    for part in loaded:
+        if not isinstance(part, kind):
+            raise InputError(f"{name}: {part!r} must be a subclass of docclass.{kind.__name__}.")
+    return loaded
+
+
+class Run:
+    """Make one, validate the job's own input, then call `begin`. It ends with the spider."""
+
+    def __init__(self, crawler: Crawler, job: str, source: str) -> None:
+        self.crawler, self.job, self.source = crawler, job, source
+        self.config: Config = load_config(crawler.settings)
+        self.workers = Workers()
+        self.parse_seconds = crawler.settings.getfloat("DOCCLASS_PARSE_SECONDS", PARSE_SECONDS)
+        self.counts: Counter[str] = Counter()
+        self.problems: list[Problem] = []
+        self.summary: Summary | None = None
+        self._terminal = Terminal() if crawler.settings.getbool("DOCCLASS_SUMMARY", True) else None
+        self._began = time.monotonic()
+        self._progress = Progress(0, 0)
+        self._progress_told = 0.0
+        self._ended = asyncio.Event()
+
+    def begin(self, locks: list[str], *, silent: bool = False) -> None:
+        """Open the store and the recipients. A silent run tells no sender anything."""
+        settings = self.crawler.settings
+        senders = make_senders(self.config.senders, self.job)
+        senders += parts(settings, "DOCCLASS_SENDERS", Sender)
+        # A facade's return value is its feed.
+        has_feed = bool(settings.getdict("FEEDS")) or settings.getbool("DOCCLASS_RETURNS_ITEMS")
+        if not senders and not has_feed and self._terminal:
+            senders.append(PrintSender())
+        check_writable(settings)
+        self.store = open_store(settings, self.config)
+        try:
+            for name in locks:
+                self.store.lock(name)
+            self.record = RunRecord(self.store, self.source, self.job)
+        except BaseException:
+            self.store.close()
+            raise
+        self.delivery = Delivery(self.store, [] if silent else senders, has_feed=has_feed)
+        self._feeds = FeedWatch(self.crawler)
+        self.crawler.docclass_run = self  # type: ignore[attr-defined]
+        connect = self.crawler.signals.connect
+        connect(self._keep, signals.item_scraped)
+        connect(self._crashed, signals.spider_error)
+        connect(self._crashed, signals.item_error)
+        connect(self._end, signals.spider_closed)
+        # Otherwise a signal that comes while the run is closing ends the process with empty feeds.
+        connect(self._wait_for_end, signals.engine_stopped)
+
+    @property
+    def stopping(self) -> bool:
+        """True from Ctrl-C, SIGTERM or a CLOSESPIDER_* limit on. Scrapy has no signal for it."""
+        slot = self.crawler.engine._slot
+        return slot is None or slot.closing is not None
+
+    def say(self, text: str) -> None:
+        logger.info(text)
+        if self._terminal:
+            self._terminal.say(text)
+
+    def count(self, name: str, amount: int = 1) -> None:
+        """Count something for the summary, and in the stat `docclass/NAME`."""
+        self.counts[name] += amount
+        self.crawler.stats.inc_value(f"docclass/{name}", amount)
+
+    def progress(self, done: int, total: int) -> None:
+        self._progress = Progress(done, total)
+        if time.monotonic() - self._progress_told >= _PROGRESS_SECONDS:
+            self._tell_progress()
+
+    def report(self, problem: Problem) -> None:
+        self.crawler.stats.inc_value(f"docclass/problems/{problem.kind}")
+        logger.info("%s: %s: %s", problem.kind, problem.subject, problem.message)
+        if len(self.problems) == MAX_PROBLEMS:
+            message = f"Only the first {MAX_PROBLEMS:,} problems are listed."
+            self.problems.append(Problem("limit", self.source, message, serious=True))
+        if len(self.problems) < MAX_PROBLEMS:
+            self.problems.append(problem)
+        self.delivery.notify(lambda sender: sender.error(problem))
+
+    def crashed(self, subject: str, error: BaseException) -> None:
+        """Report a fault in a user's code or in the store. It makes the run incomplete."""
+        if isinstance(error, DBAPIError):
+            subject, message = f"store {self.store.name}", str(error.orig)
+        else:
+            message = f"{type(error).__name__}: {error}"
+        problem = Problem("error", subject, message, serious=True)
+        if problem not in self.problems[-20:]:
+            self.report(problem)
+
+    def _tell_progress(self) -> None:
+        self._progress_told = time.monotonic()
+        progress = self._progress
+        self.crawler.stats.set_value("docclass/queue/now", progress.total - progress.done)
+        self.crawler.stats.set_value("docclass/queue/total", progress.total)
+        self.delivery.notify(lambda sender: sender.progress(progress))
+        if self._terminal:
+            self._terminal.progress(progress)
+
+    def _keep(self, item: Any) -> None:
+        try:
+            if isinstance(item, Row):
+                self.record.add(item)
+            elif isinstance(item, DocumentItem):
+                self.record.add({key: value for key, value in item.items() if key != "text"})
+        except DBAPIError as error:
+            self.crashed(self.source, error)
+
+    def _crashed(self, failure: Failure) -> None:
+        assert failure.value
+        self.crashed(self.source, failure.value)
+
+    async def _end(self, reason: str) -> None:
+        try:
+            self.workers.close()
+            self._tell_progress()
+            if reason != "finished":
+                self.report(Problem("stopped", self.source, f"ended early: {reason}", serious=True))
+            failed_feeds = await self._feeds.failures()
+            for uri in failed_feeds:
+                name = strip_url(uri, strip_default_port=False) if "@" in uri else uri
+                self.report(Problem("failed", f"feed {name}", "was not written", serious=True))
+            try:
+                await asyncio.to_thread(self._deliver, feeds_written=not failed_feeds)
+            except DBAPIError as error:
+                self.crashed(self.source, error)
+            self.summary = self._summarise()
+            self.crawler.stats.set_value("docclass/complete", int(self.summary.complete))
+            logger.info(describe(self.summary))
+            if self._terminal:
+                self._terminal.close(self.summary)
+        finally:
+            self.store.close()
+            self._ended.set()
+
+    def _deliver(self, *, feeds_written: bool) -> None:
+        try:
+            if feeds_written:
+                self.delivery.confirm_feed()
+        finally:
+            for problem in self.delivery.close(self._summarise()):
+                self.crawler.stats.inc_value("docclass/problems/sender")
+                self.problems.append(problem)
+        self.record.finish(asdict(self._summarise()))
+
+    def _summarise(self) -> Summary:
+        return Summary(
+            source=self.source,
+            job=self.job,
+            complete=not any(problem.serious for problem in self.problems),
+            seconds=round(time.monotonic() - self._began, 1),
+            requests=self.crawler.stats.get_value("docclass/requests", 0),
+            counts=dict(self.counts),
+            problems=tuple(self.problems),
+        )
+
+    async def _wait_for_end(self) -> None:
+        await self._ended.wait()

@@ -1,0 +1,130 @@
+"""Handing results to each recipient, and recording only what it has confirmed."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+from docclass.documents.search import Answer
+from docclass.senders.sender import GroupSender, Problem, Sender, Summary
+from docclass.store import receipts
+from docclass.store.database import Store
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """Names one version of one thing, so that each recipient gets it once."""
+
+    source: str
+    key: str
+    version: str = ""
+
+
+@dataclass
+class _Recipient:
+    name: str
+    sender: Sender
+    failure: str | None = None
+    unconfirmed: set[Receipt] = field(default_factory=set)
+
+
+class Delivery:
+    """The recipients of one run: its senders, and its feeds taken together."""
+
+    def __init__(self, store: Store, senders: Iterable[Sender], *, has_feed: bool) -> None:
+        self._store = store
+        self._feed = _Recipient("(feed)", Sender()) if has_feed else None
+        self._senders: list[_Recipient] = []
+        self._confirmed: dict[tuple[str, str], dict[str, str]] = {}
+        taken: Counter[str] = Counter()
+        for sender in GroupSender(senders)._recipients():
+            name = sender.name or type(sender).__name__
+            taken[name] += 1
+            unique = name if taken[name] == 1 else f"{name} {taken[name]}"
+            self._senders.append(_Recipient(unique, sender))
+
+    def answer(self, answer: Answer, receipt: Receipt | None = None) -> bool:
+        """Give `answer` to each sender that wants it and lacks it. True if the feed lacks it."""
+
+        def give(sender: Sender) -> bool:
+            if wanted := sender.wants(answer):
+                sender.answer(answer)
+            return wanted
+
+        return self._deliver(give, receipt)
+
+    def row(self, row: Mapping[str, Any], receipt: Receipt | None = None) -> bool:
+        """Give `row` to each sender that lacks it. True if the feed lacks it."""
+
+        def give(sender: Sender) -> bool:
+            sender.row(row)
+            return True
+
+        return self._deliver(give, receipt)
+
+    def is_due(self, receipt: Receipt) -> bool:
+        everyone = filter(None, [self._feed, *self._senders])
+        return any(self._lacks(recipient, receipt) for recipient in everyone)
+
+    def notify(self, tell: Callable[[Sender], None]) -> None:
+        for recipient in self._senders:
+            self._attempt(recipient, tell)
+
+    def confirm_feed(self) -> None:
+        if self._feed:
+            self._confirm(self._feed)
+
+    def close(self, summary: Summary) -> list[Problem]:
+        """Let every sender finish, side by side, and return a problem for each that failed."""
+
+        def close(recipient: _Recipient) -> None:
+            self._attempt(recipient, lambda sender: sender.close(summary))
+            if recipient.failure is None:
+                self._confirm(recipient)
+
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(close, self._senders))
+        return [
+            Problem("failed", f"sender {each.name}", each.failure, serious=True)
+            for each in self._senders
+            if each.failure is not None
+        ]
+
+    def _deliver(self, give: Callable[[Sender], bool], receipt: Receipt | None) -> bool:
+        for recipient in self._senders:
+            if self._lacks(recipient, receipt) and self._attempt(recipient, give) and receipt:
+                recipient.unconfirmed.add(receipt)
+        if self._feed is None:
+            return True
+        if (lacking := self._lacks(self._feed, receipt)) and receipt:
+            self._feed.unconfirmed.add(receipt)
+        return lacking
+
+    def _lacks(self, recipient: _Recipient, receipt: Receipt | None) -> bool:
+        if receipt is None:
+            return True
+        ledger = (receipt.source, recipient.name)
+        if ledger not in self._confirmed:
+            self._confirmed[ledger] = receipts.load(self._store, *ledger)
+        return (
+            self._confirmed[ledger].get(receipt.key) != receipt.version
+            and receipt not in recipient.unconfirmed
+        )
+
+    def _confirm(self, recipient: _Recipient) -> None:
+        confirmed = [(each.source, each.key, each.version) for each in recipient.unconfirmed]
+        receipts.save(self._store, recipient.name, confirmed)
+
+    @staticmethod
+    def _attempt(recipient: _Recipient, call: Callable[[Sender], object]) -> object:
+        if recipient.failure is None:
+            try:
+                return call(recipient.sender)
+            except Exception as error:
+                logger.debug("Sender %s failed", recipient.name, exc_info=True)
+                recipient.failure = str(error) or type(error).__name__
+        return None

@@ -1,0 +1,175 @@
+"""Opening the store, writing to it, and locking a source in it."""
+
+import json
+import pkgutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, Connection, Table, create_engine, func, inspect, make_url, select
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+import docclass.store
+from docclass.errors import InputError, RunError
+from docclass.store import schema
+from docclass.text import digest
+
+DEFAULT_STORE = "docclass.db"
+_WAIT_SECONDS = 60
+
+
+class Store:
+    """SQLite or PostgreSQL. `address` is a file path or a database URL."""
+
+    def __init__(self, address: str | Path = DEFAULT_STORE) -> None:
+        url = _url(str(address))
+        self.path = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
+        self.name = str(self.path or url.render_as_string(hide_password=True))
+        self._locks = ExitStack()
+        try:
+            self._engine = create_engine(
+                url,
+                json_serializer=partial(json.dumps, default=str),
+                hide_parameters=True,
+                pool_pre_ping=self.path is None,
+                # SQLite's driver would leave schema changes out of transactions; `write` begins them.
+                connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None}
+                if self.path
+                else {"connect_timeout": 15},
+            )
+        except ImportError:
+            raise InputError("A PostgreSQL store needs docclass's `postgres` extra.") from None
+        try:
+            self._prepare()
+        except (DBAPIError, OSError) as error:
+            self.close()
+            cause = str(getattr(error, "orig", error)).strip()
+            raise InputError(self._refusal(f"cannot be opened ({cause})")) from None
+        except InputError:
+            self.close()
+            raise
+
+    def read(self) -> Connection:
+        """A connection, to use in a `with` block."""
+        return self._engine.connect()
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction: all of it is stored, or none."""
+        with self._engine.begin() as connection:
+            if self.path:
+                connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def lock(self, source: str) -> None:
+        """Keep other runs off `source` until `close`, or until this process ends."""
+        key = digest(source)
+        if self.path:
+            folder = self.path.with_name(f"{self.path.name}-locks")
+            with suppress(Timeout):
+                self._locks.enter_context(FileLock(folder / key, timeout=0, thread_local=False))
+                return
+        else:
+            connection = self._locks.enter_context(self._engine.connect())
+            # The lock lasts as long as the connection, which must not go back to the pool.
+            connection.detach()
+            taken = connection.scalar(select(func.pg_try_advisory_lock(int(key[:15], 16))))
+            connection.commit()
+            if taken:
+                return
+        raise RunError(f"'{source}' is already running on the store {self.name}. Wait for it.")
+
+    def close(self) -> None:
+        self._locks.close()
+        self._engine.dispose()
+
+    def __enter__(self) -> "Store":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _prepare(self) -> None:
+        if self.path:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.read() as connection:
+            if self.path and connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
+                raise InputError(self._refusal("is damaged"))
+            version = self._version(connection)
+        if version != schema.VERSION:
+            with self.write() as connection:
+                self._upgrade(connection)
+        if self.path:
+            # Readers then never block a run. While another process switches it on, it is refused.
+            with self.read() as connection, suppress(DBAPIError):
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+
+    def _version(self, connection: Connection) -> int | None:
+        """None for an empty database."""
+        tables = inspect(connection).get_table_names()
+        if not tables:
+            return None
+        if schema.stamp.name not in tables:
+            raise InputError(self._refusal("holds another program's tables"))
+        version = connection.scalar(select(schema.stamp.c.version))
+        if not isinstance(version, int) or version < 1:
+            raise InputError(self._refusal("is damaged"))
+        if version > schema.VERSION:
+            raise InputError(
+                f"The store {self.name} has format {version}, from a newer docclass; this one "
+                f"reads up to format {schema.VERSION}. It was left untouched. Upgrade docclass."
+            )
+        return version
+
+    def _upgrade(self, connection: Connection) -> None:
+        if not self.path:
+            connection.execute(select(func.pg_advisory_xact_lock(0)))
+        # Another run may have got here first.
+        version = self._version(connection)
+        if version is None:
+            for module in pkgutil.iter_modules(docclass.store.__path__):
+                import_module(f"docclass.store.{module.name}")
+            schema.metadata.create_all(connection)
+        else:
+            for step in range(version, schema.VERSION):
+                schema.MIGRATIONS[step](connection)
+        connection.execute(schema.stamp.delete())
+        connection.execute(schema.stamp.insert().values(version=schema.VERSION))
+
+    def _refusal(self, fault: str) -> str:
+        return (
+            f"The store {self.name} {fault}. It was left untouched. Check it, restore a backup, "
+            "or set DOCCLASS_STORE to another file or an empty database."
+        )
+
+
+def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Insert `rows`; where the primary key exists, update the columns that they give."""
+    if not rows:
+        return
+    insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
+    keys = table.primary_key.columns.keys()
+    changes = {column: insert.excluded[column] for column in rows[0] if column not in keys}
+    connection.execute(
+        insert.on_conflict_do_update(index_elements=keys, set_=changes)
+        if changes
+        else insert.on_conflict_do_nothing(),
+        list(rows),
+    )
+
+
+def _url(address: str) -> URL:
+    if "://" not in address:
+        return URL.create("sqlite", database=str(Path(address).expanduser().absolute()))
+    with suppress(ArgumentError, ValueError):
+        url = make_url(address)
+        if url.get_backend_name() == "sqlite" and url.database:
+            return _url(url.database)
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            return url.set(drivername="postgresql+psycopg")
+    raise InputError("The store must be a file path, sqlite:///PATH or postgresql://USER@HOST/NAME.")

@@ -1,0 +1,78 @@
+"""Past runs and their results, for the browser pages."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import JSON, Column, Integer, Table, select
+
+from docclass.store.database import Store
+from docclass.store.schema import AnyText, metadata, now
+
+# Older runs of a source keep their summary and lose their results.
+RUNS_WITH_RESULTS = 10
+_BATCH = 500
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("source", AnyText, nullable=False, index=True),
+    Column("job", AnyText, nullable=False),
+    Column("started_at", AnyText, nullable=False),
+    # Null while it runs, and for good if it was killed.
+    Column("finished_at", AnyText),
+    # The fields of a Summary.
+    Column("summary", JSON(none_as_null=True)),
+    # What the job needs to show or rebuild its results, such as a catalogue's columns.
+    Column("details", JSON, nullable=False),
+    sqlite_autoincrement=True,
+)
+results = Table(
+    "results",
+    metadata,
+    Column("run_id", Integer, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    # A row's match_status, or a document's status.
+    Column("status", AnyText),
+    Column("item", JSON, nullable=False),
+)
+
+
+class RunRecord:
+    """Writes one run into the store."""
+
+    def __init__(self, store: Store, source: str, job: str) -> None:
+        self.details: dict[str, Any] = {}
+        self._store, self._source = store, source
+        self._waiting: list[dict[str, Any]] = []
+        self._count = 0
+        values = {"source": source, "job": job, "started_at": now(), "details": {}}
+        with store.write() as connection:
+            inserted = connection.execute(runs.insert().returning(runs.c.id), values)
+            self.id: int = inserted.scalar_one()
+
+    def add(self, item: Mapping[str, Any]) -> None:
+        status = item.get("match_status") or item.get("status")
+        self._waiting.append(
+            {"run_id": self.id, "position": self._count, "status": status, "item": dict(item)}
+        )
+        self._count += 1
+        if len(self._waiting) >= _BATCH:
+            self._flush()
+
+    def finish(self, summary: Mapping[str, Any]) -> None:
+        self._flush()
+        newest_first = select(runs.c.id).filter_by(source=self._source).order_by(runs.c.id.desc())
+        with self._store.write() as connection:
+            connection.execute(
+                runs.update().filter_by(id=self.id),
+                {"finished_at": now(), "summary": summary, "details": self.details},
+            )
+            old = newest_first.offset(RUNS_WITH_RESULTS)
+            connection.execute(results.delete().where(results.c.run_id.in_(old)))
+
+    def _flush(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        if waiting:
+            with self._store.write() as connection:
+                connection.execute(results.insert(), waiting)

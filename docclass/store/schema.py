@@ -1,0 +1,36 @@
+"""What every table shares, and the store's format version.
+
+Each module of this package declares its own tables. Any change to one of them raises VERSION and
+adds the step from the version before to MIGRATIONS.
+"""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from sqlalchemy import Column, Connection, Dialect, Integer, MetaData, Table, Text, TypeDecorator
+
+VERSION = 1
+# MIGRATIONS[n] turns a store of version n into one of version n + 1.
+MIGRATIONS: dict[int, Callable[[Connection], None]] = {}
+
+metadata = MetaData()
+stamp = Table("docclass_format", metadata, Column("version", Integer, nullable=False))
+
+
+class AnyText(TypeDecorator[str]):
+    """Text that any database takes: PostgreSQL refuses NUL, and all refuse lone surrogates."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "").encode("utf-8", "replace").decode()
+
+
+def now() -> str:
+    """Times are stored as ISO 8601 in UTC, which sorts as text."""
+    return timestamp(datetime.now(UTC))
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds")

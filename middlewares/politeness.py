@@ -1,0 +1,145 @@
+"""The delay between requests, and a queue that never lets one source hold back the others."""
+
+import asyncio
+import random
+import time
+from collections import Counter, defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from typing import Any, Self
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadTimeoutError, IgnoreRequest
+from scrapy.http import Response
+from scrapy.pqueues import DownloaderAwarePriorityQueue
+
+from docclass.pace import PACE, Blocked, Pace, Stopped, Unreachable, host_of
+from docclass.run import Run
+
+from .robots import CRAWL_DELAY
+
+# A site that asks for a longer pause is reported as blocked.
+MAX_PAUSE_SECONDS = 900
+# After so many in a row a source is given up, rather than waited for on every request left.
+MAX_TIMEOUTS = 12
+_DEFAULT_RETRY_AFTER = 2.0
+_LANE = "download_slot"
+
+
+@dataclass
+class _Lane:
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    # The request that has the turn, until its reply has come.
+    holder: Request | None = None
+    last_reply: float = float("-inf")
+    paused_until: float = 0.0
+    paced: bool = True
+    timeouts: int = 0
+
+
+class PolitenessMiddleware:
+    """Counts the delay from the end of one reply, so that no server sees a shorter gap."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._spider: Any = crawler.spider
+        self._run: Run = self._spider.run
+        self._lanes: defaultdict[str, _Lane] = defaultdict(_Lane)
+        self._concurrency = crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        crawler.signals.connect(self._assign_lane, signals.request_scheduled)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def room(self, lane: str) -> int:
+        """How many requests of a lane may be under way."""
+        return 1 if lane != "files" and self._lanes[lane].paced else self._concurrency
+
+    async def process_request(self, request: Request) -> None:
+        pace = self._assign_lane(request)
+        lane = self._lanes[request.meta[_LANE]]
+        if pace.timeout:
+            request.meta["download_timeout"] = pace.timeout
+        delay = self._spider.effective_delay(pace.delay)
+        if delay and pace.max_interval:
+            delay = random.uniform(delay, max(delay, pace.max_interval))
+        delay = max(delay, request.meta.get(CRAWL_DELAY) or 0)
+        lane.paced = delay > 0
+        if delay:
+            await lane.turn.acquire()
+            lane.holder = request
+        await self._wait(lane, delay)
+        self._crawler.stats.inc_value("docclass/requests")
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if lane := self._release(request):
+            lane.timeouts = 0
+            lane.last_reply = time.monotonic()
+            if response.status in (429, 503):
+                until = time.monotonic() + _retry_after(response)
+                lane.paused_until = max(lane.paused_until, until)
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        if (lane := self._release(request)) and not isinstance(exception, IgnoreRequest):
+            lane.last_reply = time.monotonic()
+            lane.timeouts += isinstance(exception, DownloadTimeoutError)
+
+    def _assign_lane(self, request: Request) -> Pace:
+        pace: Pace = request.meta.get(PACE) or self._spider.pace
+        request.meta[_LANE] = pace.lane or host_of(request.url) or "files"
+        return pace
+
+    async def _wait(self, lane: _Lane, delay: float) -> None:
+        while not self._run.stopping:
+            if lane.timeouts >= MAX_TIMEOUTS:
+                raise Unreachable(f"the server did not answer {MAX_TIMEOUTS} times in a row")
+            left = max(lane.last_reply + delay, lane.paused_until) - time.monotonic()
+            if left <= 0:
+                return
+            if lane.paused_until - time.monotonic() > MAX_PAUSE_SECONDS:
+                raise Blocked(f"the site asks not to be called for {left / 60:.0f} minutes")
+            await asyncio.sleep(min(left, 0.2))
+        raise Stopped
+
+    def _release(self, request: Request) -> _Lane | None:
+        lane = self._lanes.get(request.meta.get(_LANE, ""))
+        if lane and lane.holder is request:
+            lane.holder = None
+            lane.turn.release()
+        return lane
+
+
+def _retry_after(response: Response) -> float:
+    value = (response.headers.get("Retry-After") or b"").decode("latin-1").strip()
+    with suppress(ValueError):
+        return float(value)
+    with suppress(ValueError):
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    return _DEFAULT_RETRY_AFTER if response.status == 429 else 0.0
+
+
+class ReadySourceQueue(DownloaderAwarePriorityQueue):
+    """Leaves a request in the scheduler until its lane has room.
+
+    Scrapy would fill the downloader with the slowest source's requests. This way the priorities
+    also stay true to the last moment.
+    """
+
+    def pop(self) -> Request | None:
+        politeness = self.crawler.get_downloader_middleware(PolitenessMiddleware)
+        assert politeness
+        active = self.crawler.engine.downloader.active
+        busy = Counter(request.meta.get(_LANE) for request in active)
+        ready = [lane for lane in self.pqueues if busy[lane] < politeness.room(lane)]
+        if not ready:
+            return None
+        lane = min(ready, key=busy.__getitem__)
+        queue = self.pqueues.pop(lane)
+        request = queue.pop()
+        if len(queue):
+            self.pqueues[lane] = queue  # Last, so that lanes take turns.
+        return request

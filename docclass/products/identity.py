@@ -7,11 +7,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from docclass.products.columns import is_output, key, role
-from docclass.products.records import ModelTuple
+from docclass.products.records import ModelTuple, ScrapedProduct
 from docclass.tables import cell_text
+from docclass.tables.query import is_database_url
 from docclass.text import digest
 
 _CHANGING_ROLES = {"price", "currency", "availability", "image", "url", "description"}
@@ -52,6 +55,33 @@ def row_key(model: ModelTuple) -> str:
     """A row's id together with its product, as two catalogues may both have a row `1`."""
     variant = {column: cell for column, cell in model.fields.items() if _is_variant(column)}
     return digest(model.id, _digest(model.name, variant))
+
+
+def row_description(model: ModelTuple) -> str:
+    """All that a row says of its product. Rows equal in this are one, whatever their catalogue."""
+    own = {column: cell for column, cell in model.fields.items() if _describes(column)}
+    return digest(model.id, _digest(model.name, own))
+
+
+def offer_key(offer: ScrapedProduct | str) -> str:
+    """A URL is one offer for good. A supplier's next list may give an id to another product."""
+    if isinstance(offer, str):
+        return digest(offer)
+    if "://" in offer.url:
+        return digest(offer.url)
+    return digest(offer.url.removeprefix(f"{offer.source}:"), cell_text(offer.name).casefold())
+
+
+def catalogue_key(source: object, sql: str | None = None, sheet: str | None = None) -> str:
+    """What the store calls a catalogue, given the keys `catalogue`, `sql` and `sheet`.
+
+    A file goes by its name alone, as each deployment may put it in another folder.
+    """
+    if isinstance(source, str) and is_database_url(source):
+        return f"sql:{digest(source.rpartition('@')[2], cell_text(sql))}"
+    if isinstance(source, str | PathLike):
+        return Path(source).name + (f"#{key(sheet)}" if sheet else "")
+    return "python"
 
 
 def _digest(name: str, cells: Mapping[str, Any]) -> str:

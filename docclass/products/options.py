@@ -67,6 +67,12 @@ class EnrichOptions(Options):
         self._refuse_misspelt_rules(catalogue.columns)
         return catalogue
 
+    def catalogue_key(self) -> str:
+        """What the store keeps this catalogue's review answers under."""
+        from docclass.products.identity import catalogue_key
+
+        return catalogue_key(self.catalogue, self.sql, self.sheet)
+
     def _refuse_misspelt_rules(self, columns: tuple[str, ...]) -> None:
         """A rule for an unknown column adds that column, which would hide a slip of the pen."""
         from docclass.products.columns import key

@@ -1,0 +1,74 @@
+"""Items as lines of a table."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from itemadapter import ItemAdapter
+
+from docclass.items import DocumentItem, Row
+from docclass.products.columns import key, role
+from docclass.products.records import ScrapedProduct
+from docclass.tables import Dialect
+
+Fields = Mapping[str, str] | Iterable[str] | None
+
+
+def is_ours(item: object) -> bool:
+    return isinstance(item, Row | DocumentItem | ScrapedProduct)
+
+
+def dialect_of(item: object) -> Dialect:
+    return (item.dialect if isinstance(item, Row) else None) or Dialect()
+
+
+def header_of(item: Any, fields: Fields) -> dict[str, str]:
+    """Each column with its title. `fields` is the feed's own choice of them."""
+    if isinstance(fields, Mapping):
+        return dict(fields)
+    if not fields:
+        if isinstance(item, Row):
+            fields = item.columns
+        elif isinstance(item, DocumentItem):
+            fields = item.table_columns
+        else:
+            fields = ItemAdapter(item).field_names()
+    return {column: column for column in fields}
+
+
+def lines_of(item: Any) -> Iterable[Mapping[str, Any]]:
+    if isinstance(item, DocumentItem):
+        return item.table_rows()
+    if isinstance(item, Row) and isinstance(filled := item.get("match_filled"), Mapping):
+        return [{**item, "match_filled": _origins(filled)}]
+    return [ItemAdapter(item)]
+
+
+def filled_columns(item: object) -> Iterable[str]:
+    """The catalogue's columns in which this row holds a shop's value."""
+    return (item.get("match_filled") or ()) if isinstance(item, Row) else ()
+
+
+def is_price(column: str) -> bool:
+    return role(column) == "price" or key(column).startswith("match_price")
+
+
+def flat_text(cell: object) -> str:
+    """Any value as the text of one cell."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    if isinstance(cell, list | tuple) and all(isinstance(each, str) for each in cell):
+        return ", ".join(cell)
+    if isinstance(cell, Mapping | list | tuple | bool):
+        plain = dict(cell) if isinstance(cell, Mapping) else cell
+        return "" if plain == {} else json.dumps(plain, ensure_ascii=False, default=str)
+    return "" if cell is None else str(cell)
+
+
+def _origins(filled: Mapping[str, Iterable[Mapping[str, str]]]) -> str:
+    return "; ".join(
+        f"{column}: " + ", ".join(f"{each['source']} ({each['url']})".strip() for each in origins)
+        for column, origins in filled.items()
+    )

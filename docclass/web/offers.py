@@ -1,0 +1,143 @@
+"""A merged row beside its offers, and where the user's own price stands among them."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from docclass.products.columns import column_for, is_output, name_columns
+from docclass.products.prices import currency_in, to_number
+from docclass.web.listings import Entry, Listing, Sort
+from docclass.web.wording import plain, text_of
+
+Cells = Mapping[str, Any]
+
+# Each band takes the gaps, in percent, up to its bound.
+BANDS = (
+    (-15, "Over 15% cheaper"),
+    (-2, "2 to 15% cheaper"),
+    (2, "About the same"),
+    (15, "2 to 15% dearer"),
+    (float("inf"), "Over 15% dearer"),
+)
+_OFFER_FIELDS = ("source", "url", "name", "price", "currency", "image", "score", "reason")
+_SORTS = (
+    Sort("Name", 0),
+    Sort("Dearest against the shops", 1, True),
+    Sort("Cheapest against the shops", 1),
+    Sort("Lowest offer", 2),
+    Sort("Highest offer", 2, True),
+    Sort("Least sure", 3),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """Which of a catalogue's columns hold what."""
+
+    own: tuple[str, ...]
+    name: tuple[str, ...]
+    price: str | None
+    currency: str | None
+    image: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class ShownRow:
+    cells: Cells
+    layout: Layout
+    name: str
+    # The price that the user typed, and not one that an offer filled in.
+    price: float | None
+    # The lowest matched offer in the row's currency.
+    lowest: float | None
+
+    @property
+    def gap(self) -> float | None:
+        """How many percent the user's price is above the lowest offer."""
+        return round((self.price / self.lowest - 1) * 100, 1) if self.price and self.lowest else None
+
+    @property
+    def image(self) -> Any:
+        return self._typed(self.layout.image)
+
+    @property
+    def typed_price(self) -> str:
+        return text_of(self._typed(self.layout.price))
+
+    @property
+    def offers(self) -> Sequence[Cells]:
+        """The accepted offers, or else the best doubtful one."""
+        if self.cells.get("offers") or not self.cells.get("match_url"):
+            return self.cells.get("offers") or ()
+        return [{name: self.cells.get(f"match_{name}") for name in _OFFER_FIELDS}]
+
+    @property
+    def facts(self) -> list[tuple[str, str, str]]:
+        """The other cells, as (column, text, the sources that filled it in)."""
+        filled = self.cells.get("match_filled") or {}
+        apart = {self.layout.price, self.layout.image} - set(filled) | set(self.layout.name)
+        return [
+            (column, text, ", ".join(dict.fromkeys(map(_origin, filled.get(column, ())))))
+            for column in self.layout.own
+            if column not in apart and (text := text_of(self.cells.get(column)))
+        ]
+
+    def _typed(self, column: str | None) -> Any:
+        return _typed(self.cells, column)
+
+
+def of_rows(rows: Sequence[Cells], details: Cells) -> Listing:
+    currency = usual_currency(rows)
+    entries = [row_entry(show_row(row, details, currency)) for row in rows]
+    return Listing("row", "Catalogue", entries, ("Status", "Your price"), _SORTS, "Catalogue order")
+
+
+def usual_currency(rows: Iterable[Cells]) -> str | None:
+    """What a price that names no currency is taken to be in."""
+    counts = Counter(filter(None, (row.get("match_currency") for row in rows)))
+    return max(sorted(counts), key=counts.__getitem__, default=None)
+
+
+def show_row(cells: Cells, details: Cells, currency: str | None = None) -> ShownRow:
+    layout = _layout(tuple(cells), tuple(details.get("name_columns") or ()))
+    name = " ".join(filter(None, (text_of(cells.get(column)) for column in layout.name)))
+    typed = _typed(cells, layout.price)
+    if typed and cells.get("offers"):
+        named = f"{_typed(cells, layout.currency)} {typed} {layout.price}"
+        currency = currency_in(named) or currency
+    prices = [
+        offer["price"]
+        for offer in cells.get("offers") or ()
+        if offer.get("price") and (offer.get("currency") or currency) == currency
+    ]
+    return ShownRow(cells, layout, name, to_number(typed), min(prices, default=None))
+
+
+def row_entry(row: ShownRow) -> Entry:
+    gap = row.gap
+    band = "" if gap is None else next(label for bound, label in BANDS if gap <= bound)
+    return Entry(
+        row,
+        (text_of(row.cells.get("match_status")), band),
+        (plain(row.name), gap, row.lowest, row.cells.get("match_score")),
+    )
+
+
+@lru_cache(maxsize=16)
+def _layout(columns: tuple[str, ...], name: tuple[str, ...]) -> Layout:
+    own = tuple(column for column in columns if not is_output(column) and column != "offers")
+    name = name or tuple(name_columns(own)) or own[:1]
+    price, currency, image = (column_for(role, own) for role in ("price", "currency", "image"))
+    return Layout(own, name, price, currency, image)
+
+
+def _typed(cells: Cells, column: str | None) -> Any:
+    if column is None or column in (cells.get("match_filled") or ()):
+        return None
+    return cells.get(column)
+
+
+def _origin(offer: Cells) -> str:
+    return text_of(offer.get("source")) or "an offer"

@@ -1,0 +1,59 @@
+"""The report as one HTML file, with its style and script inside."""
+
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+from typing import IO, Any
+
+from docclass import __version__
+from docclass.items import DocumentItem, Row
+from docclass.store.schema import now
+from docclass.web import listings, offers
+from docclass.web.rendering import asset, environment
+
+
+def write_report(
+    file: IO[bytes],
+    items: Sequence[Mapping[str, Any]],
+    source: str = "",
+    problems: Sequence[Mapping[str, Any]] = (),
+    details: Mapping[str, Any] | None = None,
+) -> None:
+    rows = [item for item in items if isinstance(item, Row)]
+    documents = [item for item in items if isinstance(item, DocumentItem)]
+    others = [item for item in items if not isinstance(item, Row | DocumentItem)]
+    # With no search, a document that could not be read is an item as well as a problem.
+    named = {problem["subject"] for problem in problems}
+    unread = [
+        {"kind": kind, "subject": item["url"], "message": item["problem"], "group": item["group"]}
+        for item in documents
+        if item.get("problem") and item["url"] not in named
+        for kind in ["partly_read" if item["status"] == "ok" else item["status"]]
+    ]
+    results = [
+        offers.of_rows(rows, details or {}),
+        listings.of_documents(documents),
+        listings.of_items(others),
+    ]
+    style, script = asset("pages.css"), asset("report.js")
+    page = (
+        environment()
+        .get_template("report.html")
+        .stream(
+            source=source,
+            written=now(),
+            version=__version__,
+            results=[listing for listing in results if listing.entries],
+            problems=listings.of_problems([*problems, *unread]),
+            style=style,
+            script=script,
+            policy=f"default-src 'none'; img-src http: https: data:; base-uri 'none'; "
+            f"style-src {_allowed(style)}; script-src {_allowed(script)}",
+        )
+    )
+    for text in page:
+        file.write(text.encode("utf-8", "replace"))
+
+
+def _allowed(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

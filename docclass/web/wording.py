@@ -1,0 +1,76 @@
+"""Values as the pages show them. Nothing here makes markup: the templates escape it all."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any
+from urllib.parse import unquote
+
+from docclass.documents.document import Snippet
+
+_WORDS = {
+    "not_found": "Not found",
+    "review": "To review",
+    "no_text": "No text",
+    "ok": "Read",
+    "partly_read": "Partly read",
+    "too_large": "Too large",
+}
+_WEB = re.compile(r"https?://[^\s/\\]", re.IGNORECASE)
+_PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp|avif)[;,]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+
+
+def text_of(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return (value or "").strip()
+    if isinstance(value, dict | list | tuple):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
+
+
+def plain(text: str) -> str:
+    """Without case and accents, for sorting and filtering. report.js does the same."""
+    text = text.lower()
+    return text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+
+
+def label(name: str) -> str:
+    """A status or a kind of problem, in words."""
+    return _WORDS.get(name) or name[:1].upper() + name[1:].replace("_", " ")
+
+
+def place(url: str) -> str:
+    """An address for reading: a local file's is its path."""
+    return unquote(url.removeprefix("file://")) if url.startswith("file:///") else url
+
+
+def web_link(url: Any) -> str:
+    """The address if it is safe to link to; `javascript:` and the like give ""."""
+    return url if isinstance(url, str) and _WEB.match(url) else ""
+
+
+def picture(url: Any) -> str:
+    return url if isinstance(url, str) and _PICTURE.match(url) else web_link(url)
+
+
+def money(amount: Any, currency: str | None = None) -> str:
+    if not isinstance(amount, int | float) or not amount:
+        return text_of(amount or None)
+    return f"{amount:,.2f} {currency or ''}".strip()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def moment(stamp: str) -> str:
+    """A stored time, in this machine's time zone."""
+    return datetime.fromisoformat(stamp).astimezone().strftime("%d %b %Y, %H:%M").lstrip("0")
+
+
+def pieces(snippet: Mapping[str, Any]) -> Iterator[tuple[str, bool]]:
+    """A feed's snippet in order, as (piece, whether it is a hit)."""
+    return Snippet(snippet["text"], marks=tuple(snippet.get("marks") or ())).pieces()

@@ -57,10 +57,23 @@ def row_key(model: ModelTuple) -> str:
     return digest(model.id, _digest(model.name, variant))
 
 
-def row_description(model: ModelTuple) -> str:
-    """All that a row says of its product. Rows equal in this are one, whatever their catalogue."""
-    own = {column: cell for column, cell in model.fields.items() if _describes(column)}
-    return digest(model.id, _digest(model.name, own))
+def row_label(model: ModelTuple) -> str:
+    """A row's id and name, which stay as they are when its empty cells are filled."""
+    return digest(model.id, cell_text(model.name).casefold())
+
+
+def row_facts(model: ModelTuple) -> dict[str, str]:
+    """The cells that say which product a row is."""
+    return _facts({column: cell for column, cell in model.fields.items() if _describes(column)})
+
+
+def contradicts(earlier: Mapping[str, str], model: ModelTuple, *, in_anything: bool) -> bool:
+    """Whether a row with the `earlier` facts is another product than `model`."""
+    return any(
+        earlier.get(column, text) != text
+        and (in_anything or _is_variant(column) or role(column) in ("brand", "gtin"))
+        for column, text in row_facts(model).items()
+    )
 
 
 def offer_key(offer: ScrapedProduct | str) -> str:
@@ -84,9 +97,13 @@ def catalogue_key(source: object, sql: str | None = None, sheet: str | None = No
     return "python"
 
 
-def _digest(name: str, cells: Mapping[str, Any]) -> str:
+def _facts(cells: Mapping[str, Any]) -> dict[str, str]:
     texts = ((key(column), cell_text(cell).casefold()) for column, cell in cells.items())
-    parts = sorted(f"{column}={text}" for column, text in texts if text and not _MONEY.search(text))
+    return {column: text for column, text in texts if text and not _MONEY.search(text)}
+
+
+def _digest(name: str, cells: Mapping[str, Any]) -> str:
+    parts = sorted(f"{column}={text}" for column, text in _facts(cells).items())
     return digest(cell_text(name).casefold(), *parts)
 
 

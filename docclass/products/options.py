@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from docclass.errors import InputError, suggest
 from docclass.validation import Encoding, Options, Words, load_part
@@ -37,7 +37,7 @@ class EnrichOptions(Options):
     # A built-in name or a dotted path. From Python, also a class or an object.
     matcher: Any = "default"
     attributes: dict[str, Any] | None = None
-    merge: Annotated[dict[str, str], BeforeValidator(_as_rules)] = {}
+    merge: Annotated[dict[str, str], BeforeValidator(_as_rules)] = Field(default_factory=dict)
     mode: Literal["best", "per_source"] = "best"
     prefer: Words = ()
     currency: str | None = None

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import Boolean, Column, Table, or_, select
+from sqlalchemy import JSON, Boolean, Column, Row, Table, select
 
-from docclass.products.identity import catalogue_key, offer_key, row_description, row_key
+from docclass.products.identity import catalogue_key, contradicts, offer_key, row_facts, row_label
 from docclass.products.records import Decision, ModelTuple, ScrapedProduct
 from docclass.store.database import Store, upsert
 from docclass.store.schema import AnyText, metadata, now
@@ -16,11 +17,12 @@ __all__ = ["Decisions", "catalogue_key"]
 decisions = Table(
     "decisions",
     metadata,
-    Column("catalogue", AnyText, primary_key=True),
     # The digests of products/identity.py.
     Column("row", AnyText, primary_key=True),
     Column("offer", AnyText, primary_key=True),
-    Column("description", AnyText, nullable=False, index=True),
+    Column("catalogue", AnyText, primary_key=True),
+    # What the row said of its product when the answer was given.
+    Column("facts", JSON, nullable=False),
     Column("url", AnyText, nullable=False),
     Column("same", Boolean, nullable=False),
     Column("decided_at", AnyText, nullable=False),
@@ -34,8 +36,8 @@ Offer = ScrapedProduct | str
 class Decisions:
     """The answers for one catalogue. `catalogue` is what `catalogue_key` gives for it.
 
-    An answer lapses when its row becomes another product. It follows a row that is copied
-    unchanged into another catalogue, so a file can be renamed or moved.
+    An answer lapses when its row becomes another product. It follows its row into a renamed
+    file, or into an enriched sheet, if the id and the name are the same and no cell disagrees.
     """
 
     store: Store
@@ -49,9 +51,9 @@ class Decisions:
         records = [
             {
                 "catalogue": self.catalogue,
-                "row": row_key(model),
+                "row": row_label(model),
                 "offer": offer_key(offer),
-                "description": row_description(model),
+                "facts": row_facts(model),
                 "url": offer if isinstance(offer, str) else offer.url,
                 "same": same,
                 "decided_at": moment,
@@ -64,12 +66,13 @@ class Decisions:
 
     def undo(self, model: ModelTuple, offer: Offer) -> None:
         """Forget an answer, so that the matcher decides again."""
-        own = (decisions.c.catalogue == self.catalogue) & (decisions.c.row == row_key(model))
-        copied = decisions.c.description == row_description(model)
+        pair = {"row": row_label(model), "offer": offer_key(offer)}
         with self.store.write() as connection:
-            connection.execute(
-                decisions.delete().where(decisions.c.offer == offer_key(offer), or_(own, copied))
-            )
+            for answer in connection.execute(select(decisions).filter_by(**pair)).all():
+                if self._holds(answer, model):
+                    connection.execute(
+                        decisions.delete().filter_by(**pair, catalogue=answer.catalogue)
+                    )
 
     def load(
         self, models: Iterable[ModelTuple], products: Iterable[ScrapedProduct] = ()
@@ -78,23 +81,24 @@ class Decisions:
 
         An offer that has an id and no URL is recognised only among `products`.
         """
+        # Later ones prevail: this catalogue's own, and then the newest.
+        order = (decisions.c.catalogue == self.catalogue, decisions.c.decided_at)
+        by_row, urls = defaultdict(list), defaultdict(list)
         with self.store.read() as connection:
-            stored = connection.execute(select(decisions).order_by(decisions.c.decided_at)).all()
-        if not stored:
+            for answer in connection.execute(select(decisions).order_by(*order)):
+                by_row[answer.row].append(answer)
+        if not by_row:
             return []
-        own, copied, urls = defaultdict(list), defaultdict(list), defaultdict(list)
-        for answer in stored:
-            if answer.catalogue == self.catalogue:
-                own[answer.row].append(answer)
-            else:
-                copied[answer.description].append(answer)
         for product in products:
             urls[offer_key(product)].append(product.url)
         found: dict[tuple[str, str], bool] = {}
         for model in models:
-            inherited = copied.get(row_description(model), []) if copied else []
-            for answer in inherited + own.get(row_key(model), []):
-                unseen = [answer.url] if "://" in answer.url else []
-                for url in urls.get(answer.offer, unseen):
-                    found[model.id, url] = answer.same
+            for answer in by_row.get(row_label(model), ()):
+                if self._holds(answer, model):
+                    unseen = [answer.url] if "://" in answer.url else []
+                    for url in urls.get(answer.offer, unseen):
+                        found[model.id, url] = answer.same
         return [Decision(*pair, same) for pair, same in sorted(found.items())]
+
+    def _holds(self, answer: Row[Any], model: ModelTuple) -> bool:
+        return not contradicts(answer.facts, model, in_anything=answer.catalogue != self.catalogue)

@@ -5,7 +5,6 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -22,6 +21,7 @@ _SAMPLE_ROWS = 1_000
 def read_delimited(name: str, data: bytes, text: str, expect: Collection[str]) -> Table:
     # The default limit, 128 KB, is less than one document in a training table.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
+    whole = text
     if hint := _SEPARATOR_HINT.match(text):
         separator, text = hint[1], text[hint.end() :]
     else:
@@ -31,7 +31,8 @@ def read_delimited(name: str, data: bytes, text: str, expect: Collection[str]) -
     _refuse_split_cells(table, width, separator)
     cells = (cell for row in table.rows[:_SAMPLE_ROWS] for cell in row.values())
     decimal = decimal_mark(cells) or ("," if separator == ";" else ".")
-    return replace(table, dialect=Dialect(separator, _unicode_form(data, text), decimal))
+    encoding = _reply_encoding(data, whole, separator)
+    return replace(table, dialect=Dialect(separator, encoding, decimal))
 
 
 def _lines(name: str, text: str, separator: str, *, strict: bool = True) -> Iterator[Line]:
@@ -82,13 +83,13 @@ def _refuse_split_cells(table: Table, width: int, separator: str) -> None:
                 )
 
 
-def _unicode_form(data: bytes, text: str) -> str | None:
+def _reply_encoding(data: bytes, text: str, separator: str) -> str | None:
+    """The form of Unicode that the program which saved this file can read."""
     if data.startswith(codecs.BOM_UTF8):
         return "utf-8-sig"
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
-    if not text.isascii():
-        with suppress(UnicodeDecodeError):
-            data.decode()
-            return "utf-8"
-    return None
+    if data.isascii():
+        return "utf-8" if separator == "," and b"\r" not in data else None
+    # An Excel that saves in a code page reads UTF-8 only behind a byte order mark.
+    return "utf-8" if data.startswith(text.encode(errors="replace")) else "utf-8-sig"

@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from docclass.errors import InputError
 from docclass.tables.grid import Line, expected_in, tabulate
-from docclass.tables.table import MAX_BYTES, Table, check_size, key
+from docclass.tables.table import MAX_BYTES, Dialect, Table, check_size, key
 
 MAX_UNPACKED_BYTES = 4 * MAX_BYTES
 
@@ -24,7 +24,7 @@ def read_workbook(name: str, data: bytes, sheet: str | None, expect: Collection[
         for title in _titles(name, book, sheet):
             table, _ = tabulate(name, _lines(book, title), expect)
             if table.rows and (not expect or expected_in(table.columns, expect)):
-                return table
+                return replace(table, dialect=Dialect(encoding="utf-8-sig"))
             if not fallback.columns:
                 fallback = replace(table, name=f"{name}, sheet '{title}'")
         return fallback

@@ -88,6 +88,13 @@ class Layout:
         page = bisect_right(self.pages, span[0]) or None
         return Snippet(shown, page, tuple(marks), self.passage_digest(passage, span))
 
+    def opening(self, passage: Span) -> Snippet:
+        """The start of a passage, with nothing marked."""
+        span = passage[0], passage[0] + 1
+        shown = self.text[slice(*self._window(span, passage, _MAX_CLUSTER))]
+        page = bisect_right(self.pages, passage[0]) or None
+        return Snippet(" ".join(shown.split()), page, (), self.passage_digest(passage, span))
+
     def _window(self, span: Span, passage: Span, width: int) -> Span:
         """Up to `width` characters more on each side, in whole words."""
         text, (start, end) = self.text, span

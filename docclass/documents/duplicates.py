@@ -1,0 +1,155 @@
+"""Near-duplicates: a simhash finds candidates, and a count of what differs confirms them.
+
+A share of common text proves nothing, since a big menu makes any two pages of a site 95% alike.
+So each document keeps parity sketches of its shingles, which tell how many words two documents do
+not share, and whether those are scattered edits or a stretch of other text.
+"""
+
+import math
+from array import array
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from docclass.documents.document import Document
+
+# Later documents are compared with these, and are not themselves remembered.
+MAX_DOCUMENTS = 500_000
+
+_MIN_WORDS = 8
+# A passage shorter than this is a heading, a cell or an entry of a menu.
+_PROSE_PASSAGE_WORDS = 10
+_SIMHASH_SAMPLE = 256
+_SIMHASH_DISTANCE = 16
+_MAX_CANDIDATES = 8
+_PARITY_BITS = 2048
+# Shingles that one side may have to itself, for each word of running text.
+_OWN_SHARE = 0.2
+# Words that may be replaced in a stretch: a date line or a banner, under the same title.
+_REWRITTEN_WORDS, _REWRITTEN_WORDS_RETITLED = 20, 5
+
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+_LOW_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
+
+
+@dataclass(frozen=True, slots=True)
+class _Shingles:
+    count: int
+    parity: int
+
+    def own(self, other: "_Shingles") -> tuple[float, float]:
+        """About how many of them each side has to itself, the smaller number first."""
+        even = 1 - 2 * (self.parity ^ other.parity).bit_count() / _PARITY_BITS
+        # Near one half the bits are noise, and say only that there are very many.
+        differing = -_PARITY_BITS / 2 * math.log(even) if even > 0.2 else math.inf
+        surplus = abs(self.count - other.count)
+        fewer = max(differing - surplus, 0) / 2
+        return fewer, fewer + surplus
+
+
+@dataclass(frozen=True, slots=True)
+class _Outline:
+    url: str
+    title: int
+    prose: int
+    threes: _Shingles
+    sixes: _Shingles
+
+    def repeats(self, other: "_Outline") -> bool:
+        prose = min(self.prose, other.prose)
+        same_title = self.title == other.title
+        (fewer, more), (fewer_sixes, _) = self.threes.own(other.threes), self.sixes.own(other.sixes)
+        if more > _OWN_SHARE * prose / (1 if same_title else 2):
+            return False
+        # One changed word spoils three shingles of three and six of six, and so counts nothing
+        # here. A replaced stretch counts its length.
+        rewritten = 2 * fewer - min(fewer_sixes, 2 * fewer)
+        if same_title:
+            return rewritten <= _REWRITTEN_WORDS and fewer_sixes < math.inf
+        return prose >= 2 * _PROSE_PASSAGE_WORDS and rewritten <= _REWRITTEN_WORDS_RETITLED
+
+
+class DuplicateIndex:
+    """Holds under 1 KB for each original document, whatever its length."""
+
+    def __init__(self) -> None:
+        self._simhashes = array("Q")
+        self._outlines: list[_Outline] = []
+
+    def add(self, document: Document) -> str | None:
+        """The URL of an earlier document that this one repeats. Otherwise it is remembered."""
+        words, prose = _words(document.main_text or document.text)
+        if len(words) < _MIN_WORDS:
+            return None
+        threes = _joined(_joined(words, words, 1), words, 2)
+        sixes = _distinct(_joined(threes, threes, 3))
+        threes = _distinct(threes)
+        title = hash(document.title.casefold())
+        outline = _Outline(document.location.url, title, prose, _parity(threes), _parity(sixes))
+        simhash = _simhash(threes[:_SIMHASH_SAMPLE])
+        for number in self._nearest(simhash):
+            if outline.repeats(earlier := self._outlines[number]):
+                return None if earlier.url == outline.url else earlier.url
+        if len(self._outlines) < MAX_DOCUMENTS:
+            self._simhashes.append(simhash)
+            self._outlines.append(outline)
+        return None
+
+    def _nearest(self, simhash: int) -> list[int]:
+        distances = np.bitwise_count(np.frombuffer(self._simhashes, np.uint64) ^ np.uint64(simhash))
+        near = np.flatnonzero(distances <= _SIMHASH_DISTANCE)
+        numbers: list[int] = near[distances[near].argsort(kind="stable")[:_MAX_CANDIDATES]].tolist()
+        return numbers
+
+
+def _words(text: str) -> tuple[NDArray[np.uint64], int]:
+    """A hash of each word, and how many of them are running text."""
+    data = b" " * 8 + text.encode("utf-8", "replace") + b" " * 8
+    codes = np.frombuffer(data, np.uint8)
+    solid = codes > 32
+    edges = np.flatnonzero(solid[1:] != solid[:-1]) + 1
+    starts, ends = edges[::2], edges[1::2]
+    if len(data) > 20 * len(starts):
+        # Thai, kana and ideographs are written without spaces, so each character is a word.
+        unspaced = np.flatnonzero(((codes == 0xE0) | (codes >= 0xE3))[1:] & solid[:-1]) + 1
+        starts, ends = np.sort(np.append(starts, unspaced)), np.sort(np.append(ends, unspaced))
+    # A word is known by its length and its first and last eight bytes.
+    eights = np.ndarray(len(data) - 7, "<u8", data, strides=1)
+    lengths = ends - starts
+    hashes = eights[starts] & _LOW_BYTES.take(lengths, mode="clip")
+    long = np.flatnonzero(lengths > 8)
+    hashes[long] += eights[ends[long] - 8] * _MIX + lengths[long].astype(np.uint64)
+    hashes *= _MIX
+    hashes ^= hashes >> np.uint64(32)
+    # Running text is the words without a capital in long passages. Menus have few of those.
+    breaks = np.flatnonzero((codes[ends] == 10) & (codes[ends + 1] == 10)) + 1
+    bounds = np.concatenate(([0], breaks, [len(starts)]))
+    lower = np.concatenate(([0], np.cumsum(codes[starts] >= ord("a"))))
+    return hashes, int(np.diff(lower[bounds])[np.diff(bounds) >= _PROSE_PASSAGE_WORDS].sum())
+
+
+def _joined(first: NDArray[np.uint64], then: NDArray[np.uint64], step: int) -> NDArray[np.uint64]:
+    """A hash of each of `first` with the one of `then` that starts `step` words later."""
+    joined = first[: len(then) - step] * _MIX
+    joined ^= joined >> np.uint64(29)
+    joined += then[step:]
+    return joined
+
+
+def _distinct(hashes: NDArray[np.uint64]) -> NDArray[np.uint32]:
+    ordered = ((hashes * _MIX) >> np.uint64(32)).astype(np.uint32)
+    ordered.sort()
+    return ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))]
+
+
+def _parity(shingles: NDArray[np.uint32]) -> _Shingles:
+    counts = np.bincount(shingles & np.uint32(_PARITY_BITS - 1), minlength=_PARITY_BITS)
+    return _Shingles(len(shingles), int.from_bytes(np.packbits(counts & 1 == 1).tobytes()))
+
+
+def _simhash(shingles: NDArray[np.uint32]) -> int:
+    hashes = shingles * _MIX
+    hashes = (hashes ^ hashes >> np.uint64(32)) * _MIX
+    votes = np.unpackbits(hashes.view(np.uint8)).reshape(-1, 64).sum(axis=0, dtype=np.uint16)
+    return int.from_bytes(np.packbits(2 * votes > len(shingles)).tobytes())

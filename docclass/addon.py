@@ -54,8 +54,9 @@ _COMPONENTS: dict[str, dict[str, dict[str, int | None]]] = {
     },
     "classify": {
         "DOWNLOADER_MIDDLEWARES": {
-            "docclass.middlewares.height.HeightMiddleware": 30,
-            "docclass.middlewares.storage.StorageMiddleware": 40,
+            "docclass.middlewares.storage.StorageMiddleware": 30,
+            "docclass.middlewares.height.HeightMiddleware": 35,
+            "docclass.middlewares.conditional.ConditionalMiddleware": 40,
             "docclass.middlewares.files.LocalFilesMiddleware": 60,
         },
         "ITEM_PIPELINES": {

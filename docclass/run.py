@@ -67,10 +67,13 @@ class Run:
     def begin(self, locks: list[str], *, silent: bool = False) -> None:
         """Open the store and the recipients. A silent run tells no sender anything."""
         settings = self.crawler.settings
-        senders = make_senders(self.config.senders, self.job)
+        uses_config = settings.getbool("DOCCLASS_CONFIG_SENDERS", True) and not silent
+        senders = make_senders(self.config.senders, self.job) if uses_config else []
         senders += parts(settings, "DOCCLASS_SENDERS", Sender)
         # A facade's return value is its feed.
         has_feed = bool(settings.getdict("FEEDS")) or settings.getbool("DOCCLASS_RETURNS_ITEMS")
+        if silent:
+            senders.clear()
         if not senders and not has_feed and self._terminal:
             senders.append(PrintSender())
         check_writable(settings)
@@ -82,7 +85,7 @@ class Run:
         except BaseException:
             self.store.close()
             raise
-        self.delivery = Delivery(self.store, [] if silent else senders, has_feed=has_feed)
+        self.delivery = Delivery(self.store, senders, has_feed=has_feed)
         self._feeds = FeedWatch(self.crawler)
         self.crawler.docclass_run = self  # type: ignore[attr-defined]
         connect = self.crawler.signals.connect

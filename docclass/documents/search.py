@@ -25,6 +25,8 @@ class Answer:
     title: str = ""
     change: Change = "new"
     id: str = ""
+    # The labels that any search gave the same document, for routing.
+    document_labels: tuple[str, ...] = ()
 
 
 class Search(ABC):

@@ -1,0 +1,52 @@
+"""`browser = true`: finding Chromium, and switching rendering on for a run."""
+
+import os
+import shutil
+from importlib.util import find_spec
+from typing import Any
+
+from scrapy.settings import BaseSettings
+
+from docclass.errors import InputError
+
+RENDER = "docclass_render"
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+# Chromium must not call its makers' servers.
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+def rendered() -> dict[str, Any]:
+    """The `Request.meta` of a page whose scripts are to be run."""
+    return {RENDER: True}
+
+
+def enable(settings: BaseSettings) -> None:
+    if not find_spec("scrapy_playwright"):
+        raise InputError(
+            "browser = true needs scrapy-playwright. Install docclass's `browser` extra, "
+            "or run: pip install scrapy-playwright"
+        )
+    named = settings.get("DOCCLASS_CHROMIUM") or os.environ.get("DOCCLASS_CHROMIUM")
+    program = next(filter(None, map(shutil.which, [named] if named else _NAMES)), None)
+    if program is None:
+        raise InputError(
+            f"browser = true needs Chromium, and {named or 'none'} was {'not ' * bool(named)}found. "
+            "Install it (apt install chromium), or set DOCCLASS_CHROMIUM to its path."
+        )
+    handler = "docclass.rendering.RenderingHandler"
+    launch = {"executable_path": program, "args": _QUIET, "handle_sigint": False}
+    trusting = not settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES") and bool(
+        settings.getpriority("DOWNLOAD_VERIFY_CERTIFICATES")
+    )
+    values = {
+        "DOWNLOAD_HANDLERS": settings.getdict("DOWNLOAD_HANDLERS")
+        | {"http": handler, "https": handler},
+        "PLAYWRIGHT_LAUNCH_OPTIONS": launch | settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS"),
+        "PLAYWRIGHT_BROWSER_PROVIDER": "docclass.rendering.LazyBrowser",
+        "PLAYWRIGHT_ABORT_REQUEST": "docclass.rendering.is_decoration",
+        "PLAYWRIGHT_MAX_PAGES_PER_CONTEXT": 4,
+        "DOCCLASS_BROWSER_TRUSTS_ALL": trusting,
+    }
+    for name, value in values.items():
+        settings.set(name, value, max(settings.getpriority(name) or 0, 1))

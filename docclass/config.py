@@ -1,0 +1,134 @@
+"""docclass.toml: found, read and validated once."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import Field, model_validator
+from scrapy.settings import BaseSettings
+
+from docclass.documents.options import SearchOptions, SiteOptions
+from docclass.errors import InputError
+from docclass.products.options import EnrichOptions
+from docclass.products.shop_options import ShopOptions
+from docclass.senders.options import SenderOptions
+from docclass.text import decode
+
+if TYPE_CHECKING:
+    from docclass.store.database import Store
+
+CONFIG_VERSION = 1
+DEFAULT_CONFIG = "docclass.toml"
+MAX_CONFIG_BYTES = 5 * 2**20
+
+_BUILT_IN_SOURCES = ("documents", "sites", "shop", "shops")
+_PATH_KEYS = ("catalogue", "store", "queries", "classifier", "start")
+
+
+class Config(EnrichOptions):
+    version: int = Field(CONFIG_VERSION, ge=1)
+    store: str | None = None
+    # Goes into the user agent, so that a site's owner knows whom to write to.
+    contact: str | None = Field(None, pattern=r"^[ -~]{1,200}$")
+    verify_certificates: bool = True
+    all_sites: SiteOptions | None = None
+    all_shops: ShopOptions | None = None
+    sites: dict[str, SiteOptions] = {}
+    shops: dict[str, ShopOptions] = {}
+    searches: dict[str, SearchOptions] = {}
+    senders: dict[str, SenderOptions] = {}
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        for name in (*self.sites, *self.shops):
+            if name in _BUILT_IN_SOURCES or (name in self.sites and name in self.shops):
+                raise ValueError(f"the source name '{name}' is taken. Choose another.")
+            if not re.fullmatch(r"\w[\w.-]{0,99}", name):
+                raise ValueError(f"'{name}' cannot name a source. Use letters, digits, - and _.")
+        for name, site in self.sites.items():
+            if not site.start:
+                raise ValueError(f"sites.{name} needs `start`, an address or a folder.")
+        for name, search in self.searches.items():
+            if not search.asks_something:
+                raise ValueError(f"searches.{name} needs `query`, `queries` or `classifier`.")
+        return self
+
+
+def load_config(settings: BaseSettings) -> Config:
+    """The config that DOCCLASS_CONFIG names, or the working folder's, or an empty one."""
+    named = _setting(settings, "DOCCLASS_CONFIG")
+    if isinstance(named, Mapping):
+        return Config.parse(_with_shared_keys(named), "config")
+    path = Path(named or DEFAULT_CONFIG).expanduser()
+    if not named and not path.exists():
+        return Config()
+    values = _read(path)
+    if isinstance(version := values.get("version"), int) and version > CONFIG_VERSION:
+        raise InputError(f"{path} has version {version}, for a newer docclass. Upgrade docclass.")
+    folder = path.absolute().parent
+    values.setdefault("store", "docclass.db")
+    return Config.parse(_with_shared_keys(_anchored(values, folder)), str(path))
+
+
+def open_store(settings: BaseSettings, config: Config) -> "Store":
+    from docclass.store.database import DEFAULT_STORE, Store
+
+    return Store(_setting(settings, "DOCCLASS_STORE") or config.store or DEFAULT_STORE)
+
+
+def _setting(settings: BaseSettings, name: str) -> Any:
+    value = settings.get(name)
+    return os.environ.get(name) if value is None else value
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_CONFIG_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read the config {path}: {error.strerror}.") from None
+    if len(data) > MAX_CONFIG_BYTES:
+        raise InputError(f"{path} is larger than {MAX_CONFIG_BYTES >> 20} MB. Is it the config?")
+    if (text := decode(data)) is None:
+        raise InputError(f"{path} is not text. Save it as UTF-8.")
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}.{_advice(text, error)}") from None
+
+
+def _advice(text: str, error: Exception) -> str:
+    place = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1] if place else ""
+    if set(line) & set("“”‘’"):
+        return " Use straight quotes."
+    if "\\" in line:
+        return " Put text with backslashes in 'single quotes'."
+    return " Text goes in quotes." if "Invalid value" in str(error) else ""
+
+
+def _with_shared_keys(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Give each source the keys of [all_sites] or [all_shops] that it does not set itself."""
+    values = dict(values)
+    for kind in ("sites", "shops"):
+        shared, sources = values.get(f"all_{kind}"), values.get(kind)
+        if isinstance(shared, dict) and isinstance(sources, dict):
+            values[kind] = {
+                name: shared | own if isinstance(own, dict) else own
+                for name, own in sources.items()
+            }
+    return values
+
+
+def _anchored(value: Any, folder: Path, key: str = "") -> Any:
+    """Paths are relative to the config, so that a scheduled run finds them from any folder."""
+    if isinstance(value, dict) and key not in ("merge", "attributes", "selectors", "senders"):
+        return {name: _anchored(each, folder, name) for name, each in value.items()}
+    if isinstance(value, list) and key == "start":
+        return [_anchored(each, folder, key) for each in value]
+    if isinstance(value, str) and key in _PATH_KEYS and value and "://" not in value:
+        return os.path.join(folder, os.path.expanduser(value))  # noqa: PTH111, PTH118
+    return value

@@ -1,0 +1,97 @@
+"""The classify job's keys, as typed in docclass.toml or after `-a`."""
+
+import os
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from docclass.validation import Encoding, Options, Words
+
+MAX_HEIGHT = 100_000
+
+
+def _as_starts(value: object) -> object:
+    """Addresses and folder names may hold commas, so a list is split only where that is sure."""
+    if isinstance(value, os.PathLike):
+        return [os.fspath(value)]
+    if isinstance(value, (list, tuple)):
+        return [os.fspath(each) if isinstance(each, os.PathLike) else each for each in value]
+    if not isinstance(value, str):
+        return value
+    parts = [part.strip() for part in value.split(",")]
+    if "://" in value or not all(map(os.path.exists, parts)):
+        parts = re.split(r"[,\s]+(?=(?:https?|file)://)", value.strip())
+    return [part for part in parts if part]
+
+
+def _as_languages(value: object) -> object:
+    switches = {"true": "eng", "yes": "eng", "1": "eng", "false": None, "no": None, "0": None}
+    return switches.get(str(value).lower(), value)
+
+
+class SearchOptions(Options):
+    """A `[searches.NAME]` table."""
+
+    query: str | None = None
+    queries: str | None = None
+    classifier: str | None = None
+    scope: Literal["document", "page", "passage"] = "document"
+    exact: bool = False
+    min_confidence: float = Field(0.0, ge=0, le=1)
+    labels: Words = ()
+    groups: Words = ()
+
+    @property
+    def asks_something(self) -> bool:
+        return any(each is not None for each in (self.query, self.queries, self.classifier))
+
+
+class SiteOptions(SearchOptions):
+    """A `[sites.NAME]` table."""
+
+    start: Annotated[tuple[str, ...], BeforeValidator(_as_starts)] = ()
+    height: int = Field(2, ge=0, le=MAX_HEIGHT)
+    cut_height: int = Field(0, ge=0)
+    include: Words = ()
+    exclude: Words = ()
+    group: str | None = None
+    priority: int = Field(0, ge=-1000, le=1000)
+    focus: bool = False
+    max_pages: int = Field(1_000_000, ge=1)
+
+    text: Literal["all", "main"] = "all"
+    ocr: Annotated[str | None, BeforeValidator(_as_languages)] = None
+    encoding: Encoding | None = None
+    browser: bool = False
+
+    delay: float = Field(1.0, ge=0)
+    max_interval: float | None = Field(None, ge=0)
+    timeout: float | None = Field(None, gt=0)
+
+    remember: bool = False
+    baseline: bool = False
+    removed: bool = False
+    revisit_days: float = Field(0, ge=0, le=36500)
+    keep_days: float | None = Field(None, ge=0, le=36500)
+    silent_days: float | None = Field(None, gt=0, le=36500)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.max_interval is not None and self.max_interval < self.delay:
+            raise ValueError(f"max_interval must be at least the delay, {self.delay:g} s.")
+        return self
+
+
+class SiteArguments(SiteOptions):
+    """What `-a` takes. Left in a config file, the two extra keys would end all reports."""
+
+    stored: bool = False
+    forget: bool = False
+
+    def over(self, site: SiteOptions) -> "SiteArguments":
+        """These arguments, and the rest from a configured site."""
+        kept: dict[str, Any] = site.given()
+        if self.asks_something:
+            kept = {key: kept[key] for key in kept.keys() - SearchOptions.model_fields.keys()}
+        return SiteArguments.parse(kept | self.given(), "-a")

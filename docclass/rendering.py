@@ -1,0 +1,110 @@
+"""Running a page's scripts through scrapy-playwright. Imported only when a source asks for it.
+
+Scrapy fetches the page, and the browser is handed that reply. So redirects pass the same rules as
+without a browser, PDFs stay PDFs, and the site is asked once.
+"""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+from unittest.mock import patch
+
+from playwright.async_api import Page, Route
+from playwright.async_api import TimeoutError as BrowserTimeout
+from scrapy import Request
+from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.http import HtmlResponse, Response
+from scrapy.utils.misc import build_from_crawler, load_object
+from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
+from scrapy_playwright.page import PageMethod
+from scrapy_playwright.provider import PlaywrightBrowserProvider
+
+from docclass.browser import RENDER
+
+# A page that keeps polling is taken as it stands after this long.
+SETTLE_SECONDS = 10
+
+
+def is_decoration(request: Any) -> bool:
+    return request.resource_type in ("image", "media", "font")
+
+
+class LazyBrowser(PlaywrightBrowserProvider):  # type: ignore[misc]
+    """Scrapy makes a handler for each scheme; only one that is used starts a driver."""
+
+    async def start(self) -> None:
+        pass
+
+    async def launch_browser(self) -> Any:
+        if self.browser_type is None:
+            await super().start()
+        return await super().launch_browser()
+
+
+class _ScrapysOwn(HTTP11DownloadHandler):
+    """Takes the place of Twisted's handler, which a run from Python has no reactor for."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        handler = load_object(crawler.settings["DOWNLOAD_HANDLERS_BASE"]["https"])
+        self._plain: Any = build_from_crawler(handler, crawler)
+
+    async def download_request(self, request: Request) -> Response:
+        response: Response = await self._plain.download_request(request)
+        return response
+
+    async def close(self) -> None:
+        await self._plain.close()
+
+
+class RenderingHandler(ScrapyPlaywrightDownloadHandler, _ScrapysOwn):  # type: ignore[misc]
+    def __init__(self, crawler: Crawler) -> None:
+        with patch("scrapy_playwright.handler.verify_installed_reactor"):
+            super().__init__(crawler)
+
+    async def download_request(self, request: Request) -> Response:
+        if request.meta.get(RENDER):
+            request.headers["Accept-Encoding"] = "identity"
+        fetched: Response = await super().download_request(request)
+        is_page = isinstance(fetched, HtmlResponse) and not fetched.body.startswith(b"%PDF-")
+        if not (request.meta.get(RENDER) and is_page and fetched.status == 200):
+            return fetched
+        meta = self._browser_meta(request, fetched)
+        drawn = await asyncio.wait_for(
+            super().download_request(request.replace(meta=meta)),
+            request.meta["download_timeout"] + SETTLE_SECONDS,
+        )
+        headers = fetched.headers.copy()
+        headers.pop("Content-Encoding", None)
+        headers["Content-Type"] = "text/html; charset=utf-8"
+        return HtmlResponse(fetched.url, headers=headers, body=drawn.text, encoding="utf-8")
+
+    def _browser_meta(self, request: Request, fetched: Any) -> dict[str, Any]:
+        async def hand_over(route: Route) -> None:
+            cookies = b"\n".join(fetched.headers.getlist("Set-Cookie")).decode("latin-1")
+            await route.fulfill(
+                body=fetched.body,
+                content_type=f"text/html; charset={fetched.encoding}",
+                headers={"set-cookie": cookies} if cookies else {},
+            )
+
+        async def prepare(page: Page, request: Request) -> None:
+            await page.route("**", hand_over, times=1)
+
+        trusts_all = self._crawler.settings.getbool("DOCCLASS_BROWSER_TRUSTS_ALL")
+        return {
+            "playwright": True,
+            "playwright_context_kwargs": {"ignore_https_errors": trusts_all},
+            "playwright_page_init_callback": prepare,
+            "playwright_page_goto_kwargs": {
+                "wait_until": "domcontentloaded",
+                "timeout": request.meta["download_timeout"] * 1000,
+            },
+            "playwright_page_methods": [PageMethod(_settle)],
+        }
+
+
+async def _settle(page: Page) -> None:
+    with suppress(BrowserTimeout):
+        await page.wait_for_load_state("networkidle", timeout=SETTLE_SECONDS * 1000)

@@ -13,7 +13,6 @@ from typing import Any
 from scrapy.exporters import CsvItemExporter
 
 from docclass.exporters import cells
-from docclass.items import Row
 from docclass.products.columns import is_output
 
 _FORMULA = re.compile(r"[\s\0]*[-=+@＝＋－＠]|[\t\r]")
@@ -58,7 +57,7 @@ class _Sheet:
         self._dialect = dialect = cells.dialect_of(first)
         self._prices = set(filter(cells.is_price, header))
         # What was read from a CSV file means the same to a spreadsheet when it is written back.
-        typed = header if isinstance(first, Row) and dialect.separator else ()
+        typed = header if "match_status" in header and dialect.separator else ()
         self._typed = {column for column in typed if not is_output(column)}
         # Every feed has "utf-8" unless its user chose otherwise.
         chosen = encoding if codecs.lookup(encoding or "utf-8").name != "utf-8" else None
@@ -74,7 +73,8 @@ class _Sheet:
         )
         self._waiting: list[str] = []
         self._line = io.StringIO()
-        self._csv = csv.writer(self._line, **{"delimiter": dialect.separator or ","} | csv_options)
+        csv_options = {"delimiter": dialect.separator or ",", **csv_options}
+        self._csv = csv.writer(self._line, **csv_options)
 
     def write_header(self) -> None:
         titles = [

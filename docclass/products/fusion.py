@@ -1,6 +1,7 @@
 """Fusing a row's matches into it."""
 
 import copy
+import html
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -33,6 +34,7 @@ _PLACEHOLDER = re.compile(
     r"\W*(?:n/a|n\.a\.|n/d|null|nan|unknown|not (?:available|specified)|n[aã]o informado)?\W*",
     re.IGNORECASE,
 )
+_ENTITY = re.compile(r"&#?\w{1,8};")
 _REASONS = {
     "not_found": "No offer is this product.",
     "blocked": "The shop does not let robots look.",
@@ -145,7 +147,7 @@ class Merger:
     ) -> dict[str, list[dict[str, str]]]:
         """Write the offers' values into `row`, and say where each came from."""
         filled: dict[str, list[ScrapedProduct]] = {}
-        holder = {field: column for column, (_, field) in reversed(plan.items())}
+        holder = {field: column for column, (_, field) in reversed(list(plan.items()))}
         for column, (rule, field) in plan.items():
             writable = rule.when == "overwrite" or (rule.when == "fill" and is_blank(row[column]))
             if not offers or not writable or field in ("id", "currency"):
@@ -159,11 +161,11 @@ class Merger:
             if origins:
                 row[column], filled[column] = value, origins
         # A currency describes the price beside it, so it comes with that price or not at all.
-        price, column = holder.get("price"), holder.get("currency")
-        if column and price in filled and is_blank(row[column]) and plan[column][0].when != "keep":
+        price, unit = holder.get("price"), holder.get("currency")
+        if unit and price in filled and is_blank(row[unit]) and plan[unit][0].when != "keep":
             origin = filled[price][0]
             if origin.currency:
-                row[column], filled[column] = origin.currency, [origin]
+                row[unit], filled[unit] = origin.currency, [origin]
         return {
             column: [{"source": offer.source, "url": offer.url} for offer in origins]
             for column, origins in filled.items()
@@ -198,12 +200,19 @@ def ruled_column(name: str, columns: Sequence[str]) -> str | None:
 
 
 def _claims(offers: Iterable[ScrapedProduct], column: str, field: str | None) -> list[Claim]:
-    claims = (Claim(_value(offer, column, field), offer) for offer in offers)
+    claims = (Claim(_unescaped(_value(offer, column, field)), offer) for offer in offers)
     return [
         claim
         for claim in claims
         if not is_blank(claim.value) and not _PLACEHOLDER.fullmatch(str(claim.value)[:40])
     ]
+
+
+def _unescaped(value: Any) -> Any:
+    """Shops' feeds are full of `&eacute;`. Without its semicolon, `&copy=1` is part of a URL."""
+    return (
+        _ENTITY.sub(lambda found: html.unescape(found[0]), value) if type(value) is str else value
+    )
 
 
 def _value(offer: ScrapedProduct, column: str, field: str | None) -> Any:

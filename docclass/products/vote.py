@@ -12,12 +12,15 @@ from docclass.products.columns import key
 Words = frozenset[str]
 
 # What a partial value adds to a fuller one. Below 1, so that one padded value cannot win.
-PARTIAL_SUPPORT = 0.7
+PARTIAL_SUPPORT = 0.6
 # Comparing values is quadratic, so only the commonest stand.
 MAX_CONTENDERS = 60
 MAX_WORDS = 60
 
+# A remark in brackets does not make a value fuller. It only tells equal values apart.
+_REMARK = re.compile(r"\([^()]*\)")
 _JOINERS = frozenset({"and", "e", "with", "com", "by", "por", "the", "of", "de", "da", "do"})
+_NEGATIONS = frozenset({"no", "non", "not", "without", "free", "nao", "sem"})
 
 
 def vote(values: Sequence[str], voters: Sequence[str]) -> int:
@@ -26,7 +29,7 @@ def vote(values: Sequence[str], voters: Sequence[str]) -> int:
     Each voter has one vote, shared among its values.
     """
     shares = Counter(voters)
-    claims = [_words(value) for value in values]
+    claims = [_words(_REMARK.sub(" ", value).strip() or value) for value in values]
     votes: dict[Words, float] = {}
     for claim, voter in zip(claims, voters, strict=True):
         votes[claim] = votes.get(claim, 0) + 1 / shares[voter]
@@ -38,9 +41,12 @@ def vote(values: Sequence[str], voters: Sequence[str]) -> int:
 
     winner = max(contenders, key=standing)
     spellings = [value for value, claim in zip(values, claims, strict=True) if claim == winner]
-    return values.index(Counter(spellings).most_common(1)[0][0])
+    wordings = Counter(map(_words, spellings))
+    wording = max(wordings, key=lambda words: (wordings[words], -len(words)))
+    return values.index(Counter(s for s in spellings if _words(s) == wording).most_common(1)[0][0])
 
 
+@lru_cache(maxsize=1024)
 def _words(value: str) -> Words:
     # A decimal mark becomes a letter so that 1,5 is one word, and no fuller form of 5.
     marked = re.sub(r"(?<=\d)[.,](?=\d)", "ø", re.sub("['’]", "", value))
@@ -52,6 +58,8 @@ def _support(claim: Words, contender: Words) -> float:
     if claim == contender:
         return 1
     if max(len(claim), len(contender)) > MAX_WORDS or not _within(claim, contender):
+        return 0
+    if (claim ^ contender) & _NEGATIONS:
         return 0
     return 1 if _within(contender, claim) else PARTIAL_SUPPORT
 

@@ -12,6 +12,9 @@ _ANSWER_COLUMNS = ("search", "label", "confidence", "count", "pages", "snippets"
 class Row(dict[str, Any]):
     """A merged catalogue row, with the header and dialect that a table of such rows needs."""
 
+    # The id of the catalogue row, by which a receiver knows it from run to run.
+    id = ""
+
     def __init__(
         self, cells: Mapping[str, Any], columns: Sequence[str] = (), dialect: Any = None
     ) -> None:

@@ -94,4 +94,5 @@ def merged_rows(
         status, why = (unmatched or {}).get(model.id, ("not_found", ""))
         cells = merger.merge(model, by_model.get(model.id, []), status, why)
         rows.append(Row(blank | cells, columns, dialect))
+        rows[-1].id = model.id
     return rows

@@ -58,6 +58,8 @@ def _recipients(
     secrets = Secrets()
     with secrets.hidden(InputError, f"senders.{name}: "):
         if options.type == "email":
+            if not options.to and all(table.via != name for table in tables.values()):
+                raise InputError("'to' is missing. Only a server that a 'via' names may lack it.")
             made = _mail_senders(name, _with_server(options, tables), secrets)
         else:
             made = {name: _sender(options, secrets)}

@@ -36,8 +36,8 @@ class Secrets:
         head, at, tail = template.rpartition("@")
         # A password may hold characters that mean something in an address.
         if "://" in head:
-            head = VARIABLE.sub(lambda found: quote(unquote(self._look_up(found)), safe=""), head)
-        url = f"{head}{at}{self.fill(tail)}".strip()
+            head = VARIABLE.sub(lambda found: quote(self._look_up(found), safe=""), head)
+        url: str = self.fill(f"{head}{at}{tail}").strip()
         for piece in _URL_PASSWORD.findall(url) + _URL_TOKEN.findall(url.partition("://")[2]):
             self.keep(piece)
         return url
@@ -65,6 +65,8 @@ class Secrets:
         # A variable filled from a file often keeps the file's line end.
         value = os.environ.get(found[1], "").rstrip("\r\n")
         if not value:
-            raise InputError(f"the environment variable {found[1]} is not set, or is empty. Set it.")
+            raise InputError(
+                f"the environment variable {found[1]} is not set, or is empty. Set it."
+            )
         self.keep(value, found[0])
         return value

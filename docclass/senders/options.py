@@ -1,4 +1,4 @@
-"""The keys of a `[senders.NAME]` table. Values may hold `${VARIABLE}`, filled in when a run begins."""
+"""The keys of a `[senders.NAME]` table. Any `${VARIABLE}` is filled in when a run begins."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, Self
@@ -104,6 +104,8 @@ class SenderOptions(Options):
         return self
 
     def _check_server(self) -> None:
+        if "to" in self.model_fields_set and not self.to:
+            raise ValueError("to is empty. Give an address.")
         if self.via:
             if doubled := self.model_fields_set & set(SERVER_KEYS) - {"from_"}:
                 raise ValueError(f"via names the server already. Remove {_listed(doubled)}.")

@@ -1,0 +1,223 @@
+"""A run as a person reads it: what is new, and what was not covered."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any, Self
+
+from docclass.documents.document import Snippet
+from docclass.documents.search import Answer
+from docclass.products.columns import is_output, name_columns
+from docclass.senders.batches import batches, worst_first
+from docclass.senders.sender import Problem, Summary
+
+_PROBLEM_HEADINGS = {
+    "failed": "Could not be fetched",
+    "blocked": "Refused by the site",
+    "unreadable": "Locked or damaged",
+    "no_text": "Scanned or empty",
+    "partly_read": "Read only in part",
+    "too_large": "Too large",
+    "limit": "Stopped at a limit",
+    "silent": "Silent for unusually long",
+    "stopped": "Stopped early",
+    "error": "Errors",
+}
+_STATUS_HEADINGS = {
+    "review": "To review",
+    "matched": "Matched",
+    "blocked": "Blocked",
+    "failed": "Failed",
+    "untried": "Not tried",
+    "not_found": "Not found",
+}
+_CHANGES = ("new", "changed", "removed")
+# Control characters, line breaks of every kind, and the halves of pairs that no encoding takes.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_CLIPPED_CHARACTERS = 1000
+
+
+def one_line(text: object) -> str:
+    """Keeps the length, and so a snippet's marks."""
+    return _UNPRINTABLE.sub(" ", str(text))
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An answer, a row or a problem."""
+
+    heading: str
+    title: str
+    url: str = ""
+    tag: str = ""
+    note: str = ""
+    snippets: tuple[Snippet, ...] = ()
+    # How many snippets were left out.
+    more: int = 0
+
+    @property
+    def is_link(self) -> bool:
+        return self.url.lower().startswith(("http://", "https://", "file://"))
+
+    def abridged(self, snippets: int) -> Self:
+        return replace(
+            self,
+            heading=_clip(self.heading),
+            title=_clip(self.title),
+            note=_clip(self.note),
+            url=self.url if len(self.url) <= 4 * _CLIPPED_CHARACTERS else "",
+            snippets=tuple(replace(s, text=_clip(s.text)) for s in self.snippets[:snippets]),
+            more=max(0, len(self.snippets) - snippets),
+        )
+
+    def lines(self) -> Iterator[str]:
+        yield f"* [{self.tag}] {self.title}" if self.tag else f"* {self.title}"
+        yield from (f"  {line}" for line in (self.url, self.note) if line and line != self.title)
+        for snippet in self.snippets:
+            yield f"  {f'p. {snippet.page}:' if snippet.page else '-'} {snippet.marked()}"
+        if self.more:
+            yield f"  ... and {plural(self.more, 'more passage')}"
+
+
+@dataclass(frozen=True)
+class Digest:
+    source: str
+    headline: str
+    complete: bool
+    coverage: str
+    news: Sequence[Entry]
+    problems: Sequence[Entry]
+
+    @classmethod
+    def of(
+        cls, summary: Summary, answers: Iterable[Answer], rows: Iterable[Mapping[str, Any]]
+    ) -> Self:
+        answers = sorted(answers, key=_reading_order)
+        order = list(_STATUS_HEADINGS)
+        rows = sorted(rows, key=lambda row: order.index(_status(row)))
+        counts = Counter[str](answer.change for answer in answers)
+        counts.update(_STATUS_HEADINGS[_status(row)].lower() for row in rows)
+        kinds = [*_CHANGES, *(heading.lower() for heading in _STATUS_HEADINGS.values())]
+        headline = ", ".join(f"{counts[kind]:,} {kind}" for kind in kinds if counts[kind])
+        headline = headline or "nothing new"
+        problems = plural(len(summary.problems), "problem")
+        if not summary.complete:
+            headline = f"INCOMPLETE, {headline}, {problems}"
+            coverage = "This run was incomplete, so there may be news that it did not see."
+        elif summary.problems:
+            headline = f"{headline}, {problems}"
+            coverage = "The run finished, except for what is listed below."
+        else:
+            coverage = "The run finished, and nothing failed."
+        return cls(
+            source=_clip(one_line(summary.source)),
+            headline=headline,
+            complete=summary.complete,
+            coverage=coverage,
+            news=[*map(_answer_entry, answers), *map(_row_entry, rows)],
+            problems=[_problem_entry(problem) for problem in worst_first(summary.problems)],
+        )
+
+    def subject(self, prefix: str | None) -> str:
+        return f"{one_line(prefix) if prefix else self.source[:100]}: {self.headline}"
+
+    def abridged(self, snippets: int, size: int | None = None) -> Self:
+        """With fewer snippets, and only the first entries, worth about `size` bytes of HTML."""
+
+        def first(entries: Sequence[Entry], share: float) -> list[Entry]:
+            short = (entry.abridged(snippets) for entry in entries)
+            return list(short) if size is None else next(batches(short, _weight, int(size * share)))
+
+        return replace(self, news=first(self.news, 0.75), problems=first(self.problems, 0.25))
+
+    def lines(self) -> Iterator[str]:
+        yield f"{self.source}: {self.headline}"
+        coverage = ["", f"Coverage: {self.coverage}", *_section_lines(self.problems)]
+        news = list(_section_lines(self.news))
+        yield from news + coverage if self.complete else coverage + news
+
+
+def sections(entries: Iterable[Entry]) -> Iterator[tuple[str, Iterable[Entry]]]:
+    return groupby(entries, lambda entry: entry.heading)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _section_lines(entries: Iterable[Entry]) -> Iterator[str]:
+    for heading, section in sections(entries):
+        yield from ("", f"== {heading} ==")
+        for entry in section:
+            yield from ("", *entry.lines())
+
+
+def _reading_order(answer: Answer) -> tuple[str, int, float, str]:
+    return _heading(answer), _CHANGES.index(answer.change), -answer.confidence, answer.location.url
+
+
+def _heading(answer: Answer) -> str:
+    return one_line(f"{answer.search}: {answer.label}" if answer.label else answer.search)
+
+
+def _answer_entry(answer: Answer) -> Entry:
+    measure = f"{answer.confidence:.0%} confident" if answer.label else plural(answer.count, "hit")
+    notes = [answer.location.group, None if answer.change == "removed" else measure]
+    return Entry(
+        heading=_heading(answer),
+        title=one_line(answer.title.strip() or answer.location.url),
+        url=one_line(answer.location.url),
+        tag=answer.change,
+        note=one_line(" · ".join(filter(None, notes))),
+        snippets=tuple(replace(each, text=one_line(each.text)) for each in answer.snippets),
+    )
+
+
+def _status(row: Mapping[str, Any]) -> str:
+    status = row.get("match_status")
+    return status if status in _STATUS_HEADINGS else "matched"
+
+
+def _row_entry(row: Mapping[str, Any]) -> Entry:
+    own = {
+        column: value
+        for column, value in row.items()
+        if value not in (None, "") and column != "offers" and not is_output(column)
+    }
+    names = [own[column] for column in name_columns(own)] or list(own.values())[:3]
+    price = row.get("match_price")
+    amount = f"{price:,.2f}" if isinstance(price, (int, float)) else price
+    offer = [
+        row.get("match_name"),
+        f"{row.get('match_currency') or ''} {amount}".strip() if amount else None,
+        row.get("match_source"),
+    ]
+    reason = row.get("match_reason")
+    return Entry(
+        heading=_STATUS_HEADINGS[_status(row)],
+        title=one_line(" ".join(map(str, names))),
+        url=one_line(row.get("match_url") or ""),
+        note=one_line(" · ".join(str(part) for part in offer if part)),
+        snippets=(Snippet(one_line(reason)),) if reason else (),
+    )
+
+
+def _problem_entry(problem: Problem) -> Entry:
+    subject = one_line(problem.subject)
+    return Entry(
+        heading=_PROBLEM_HEADINGS.get(problem.kind, one_line(problem.kind)),
+        title=subject,
+        url=subject if "://" in subject and " " not in subject else "",
+        note=one_line(problem.message),
+    )
+
+
+def _clip(text: str) -> str:
+    return text if len(text) <= _CLIPPED_CHARACTERS else f"{text[:_CLIPPED_CHARACTERS]}…"
+
+
+def _weight(entry: Entry) -> int:
+    markup = sum(120 + len(entry.url) + 60 * len(each.marks) for each in entry.snippets)
+    return 400 + markup + sum(len(line.encode()) for line in (entry.heading, *entry.lines()))

@@ -29,3 +29,7 @@ class PlainCommand(ScrapyCommand):
             refuse(self, error)
         except KeyboardInterrupt:
             self.exitcode = 1
+
+
+# Scrapy makes a command of every such class that a module here defines.
+PlainCommand.__module__ = "docclass.commands"

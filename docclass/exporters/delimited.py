@@ -38,6 +38,11 @@ class CsvExporter(CsvItemExporter):
         else:
             super().export_item(item)
 
+    def ensure_header(self) -> None:
+        """With `fields` given, write the header even though there was no item."""
+        if not self._sheet and self._headers_not_written and self.fields_to_export:
+            self._write_headers_and_set_fields_to_export({})
+
     def finish_exporting(self) -> None:
         if self._sheet:
             self._sheet.flush()

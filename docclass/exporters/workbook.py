@@ -37,7 +37,7 @@ class XlsxExporter(BaseItemExporter):
             if file.tell():
                 raise InputError("A workbook cannot be added to. Use -O, which replaces it.")
         self._file = file
-        self._header: dict[str, str] = {}
+        self._header = cells.header_of({}, self.fields_to_export)
         self._dates: Sequence[str] = ()
         self._lines: list[_Line] = []
 

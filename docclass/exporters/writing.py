@@ -14,6 +14,7 @@ from scrapy.utils.misc import load_object
 
 from docclass.addon import Addon
 from docclass.errors import InputError, RunError, suggest
+from docclass.exporters.delimited import CsvExporter
 
 STDOUT = "stdout:"
 
@@ -75,4 +76,6 @@ def _export(
     exporter.start_exporting()
     for item in items:
         exporter.export_item(item)
+    if isinstance(exporter, CsvExporter):
+        exporter.ensure_header()
     exporter.finish_exporting()

@@ -1,14 +1,15 @@
 """Offers from tables, such as a supplier's list or an earlier crawl's export."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from docclass.errors import InputError
-from docclass.products.columns import HEADERS, column_for, name_columns
+from docclass.products.columns import HEADERS, column_for
+from docclass.products.columns import name_columns as usual_name_columns
 from docclass.products.prices import currency_in, to_number
 from docclass.products.records import ScrapedProduct
 from docclass.tables import Table, cell_text, decimal_mark, is_blank, read_table, table_of
@@ -31,26 +32,40 @@ def candidate_id(product: ScrapedProduct) -> str:
     return product.id if isinstance(product, _Listed) else product.url
 
 
-def load_candidates(*sources: CandidateSource) -> list[ScrapedProduct]:
-    """The offers in files, or in lists of dicts or products. Without a URL, the id stands in."""
+def load_candidates(
+    *sources: CandidateSource, name_columns: Sequence[str] = ()
+) -> list[ScrapedProduct]:
+    """The offers in files, or in lists of dicts or products. Without a URL, the id stands in.
+
+    `name_columns` are the catalogue's; a table that has them too is named by them.
+    """
     products: list[ScrapedProduct] = []
     for source in sources:
         if isinstance(source, str | PathLike):
-            table = read_table(source, expect=[*HEADERS, *_SOURCE_HEADERS])
-            products += _of_table(table, Path(source).name.removesuffix(".gz").rsplit(".", 1)[0])
+            table = read_table(source, expect=[*HEADERS, *_SOURCE_HEADERS, *name_columns])
+            stem = Path(source).name.removesuffix(".gz").rsplit(".", 1)[0]
+            products += _of_table(table, stem, name_columns)
             continue
         items = list(source)
         products += [item for item in items if isinstance(item, ScrapedProduct)]
         if records := [item for item in items if not isinstance(item, ScrapedProduct)]:
-            products += _of_table(table_of("The candidates", records), "")
+            products += _of_table(table_of("The candidates", records), "", name_columns)
     return _told_apart(products)
 
 
-def _of_table(table: Table, default_source: str) -> Iterable[ScrapedProduct]:
+def _of_table(
+    table: Table, default_source: str, name_columns: Sequence[str]
+) -> Iterable[ScrapedProduct]:
     if not table.columns:
         raise InputError(f"{table.name} is empty. It needs a header, and a row for each offer.")
+    shared = list(filter(None, map(table.column, name_columns)))
+    names = (
+        shared if shared and len(shared) == len(name_columns) else usual_name_columns(table.columns)
+    )
+    if not names:
+        raise InputError(f"{table.name} has no 'name' column. {table.columns_found()}")
     offers: dict[tuple[str, str], tuple[int, _Listed]] = {}
-    for line, offer in zip(table.lines, _offers(table, default_source), strict=True):
+    for line, offer in zip(table.lines, _offers(table, default_source, names), strict=True):
         if not offer.name and offer.price is None and not offer.id:
             continue
         if not offer.id:
@@ -73,9 +88,7 @@ def _recency(offer: ScrapedProduct) -> tuple[str, bool, float, str]:
     return offer.seen_at or "", offer.price is not None, -(offer.price or 0), repr(offer)
 
 
-def _offers(table: Table, default_source: str) -> Iterator[_Listed]:
-    if not (names := name_columns(table.columns)):
-        raise InputError(f"{table.name} has no 'name' column. {table.columns_found()}")
+def _offers(table: Table, default_source: str, names: Sequence[str]) -> Iterator[_Listed]:
     at = {name: column_for(name, table.columns) for name in ("id", "url", "price", *_TEXT_FIELDS)}
     at["source"] = table.column(*_SOURCE_HEADERS)
     at["seen_at"] = table.column("seen_at", "updated_at", "date", "data")

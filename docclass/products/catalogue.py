@@ -6,14 +6,13 @@ from os import PathLike
 from typing import Any
 
 from docclass.errors import InputError, suggest
-from docclass.products.candidates import load_candidates
 from docclass.products.columns import HEADERS, column_for, is_output, name_columns
 from docclass.products.identity import derive_ids
 from docclass.products.records import ModelTuple
 from docclass.tables import Dialect, Table, cell_text, read_table, table_of
 from docclass.tables.query import is_database_url, read_query
 
-__all__ = ["Catalogue", "CatalogueSource", "load_candidates", "load_catalogue"]
+__all__ = ["Catalogue", "CatalogueSource", "load_catalogue"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +20,7 @@ class Catalogue:
     columns: tuple[str, ...]
     models: tuple[ModelTuple, ...]
     dialect: Dialect = field(default_factory=Dialect)
+    name_columns: tuple[str, ...] = ()
 
 
 Rows = Iterable[Mapping[str, Any] | ModelTuple]
@@ -115,7 +115,7 @@ def _of_table(
             _ids(table, names, id_column), names, table.rows, strict=True
         )
     )
-    return Catalogue(columns, tuple(models), table.dialect)
+    return Catalogue(columns, tuple(models), table.dialect, tuple(parts))
 
 
 def _name_parts(

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from docclass.items import Row
 from docclass.products.candidates import CandidateSource, load_candidates
-from docclass.products.catalogue import CatalogueSource, load_catalogue
+from docclass.products.catalogue import Catalogue, CatalogueSource, load_catalogue
 from docclass.products.fusion import Merger
 from docclass.products.records import Decision, Match, MatchStatus, ModelTuple, ScrapedProduct
 from docclass.tables import Dialect
@@ -25,6 +25,39 @@ class Matches(Protocol):
         decisions: Sequence[Decision],
         /,
     ) -> list[Match]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Obedient:
+    """Makes people's answers win, also over a user's own matcher that ignores them."""
+
+    matcher: Matches
+
+    def match(
+        self,
+        models: Sequence[ModelTuple],
+        products: Sequence[ScrapedProduct],
+        decisions: Sequence[Decision],
+    ) -> list[Match]:
+        pairs = self.matcher.match(models, products, decisions)
+        if not decisions:
+            return pairs
+        answers = {(each.model_id, each.url): each.same for each in decisions}
+        rows, offers = {m.id: m for m in models}, {p.url: p for p in products}
+        kept = {
+            (pair.model.id, pair.product.url): pair
+            for pair in pairs
+            if answers.get((pair.model.id, pair.product.url), True)
+        }
+        forced = {
+            (row, url): Match(rows[row], offers[url], 1.0, "matched", "You confirmed this offer.")
+            for (row, url), same in answers.items()
+            if same and row in rows and url in offers
+            if (row, url) not in kept or kept[row, url].verdict != "matched"
+        }
+        taken = {url for _, url in forced}
+        kept = {ids: pair for ids, pair in kept.items() if ids[1] not in taken or ids in answers}
+        return list((kept | forced).values())
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,12 +82,12 @@ def match(
     `unmatched` gives, by row id, the status and reason of a row that gets no offer.
     """
     loaded = load_catalogue(catalogue)
-    products = load_candidates(candidates)
+    products = load_candidates(candidates, name_columns=loaded.name_columns)
     if matcher is None:
         from docclass.products.matching import Matcher
 
         matcher = Matcher()
-    pairs = matcher.match(loaded.models, products, list(decisions))
+    pairs = Obedient(matcher).match(loaded.models, products, list(decisions))
     place = {model.id: place for place, model in enumerate(loaded.models)}
     pairs = sorted(pairs, key=lambda pair: (place[pair.model.id], -pair.score, pair.product.url))
     rows = merged_rows(
@@ -66,6 +99,24 @@ def match(
         sources={product.source for product in products},
     )
     return Result(rows, pairs)
+
+
+def with_addresses(
+    result: Result, catalogue: Catalogue, merger: Merger, addresses: Iterable[Decision]
+) -> Result:
+    """Match rows to the URLs that a person gave for them, though no offer is known there yet."""
+    places = {model.id: place for place, model in enumerate(catalogue.models)}
+    pairs, rows = list(result.pairs), list(result.rows)
+    for address in addresses:
+        place = places[address.model_id]
+        model, row = catalogue.models[place], rows[place]
+        reason = "You gave this address. Its page has not been read."
+        pairs.append(Match(model, ScrapedProduct(address.url, ""), 1.0, "matched", reason))
+        if row["match_status"] != "matched":
+            cells = merger.merge(model, pairs[-1:])
+            merged = {column: cells.get(column, cell) for column, cell in row.items()}
+            rows[place] = Row(merged, row.columns, row.dialect)
+    return Result(rows, sorted(pairs, key=lambda pair: places[pair.model.id]))
 
 
 def merged_rows(

@@ -1,7 +1,7 @@
 """The enrich job's keys, as typed at the top of docclass.toml or after `-a`."""
 
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, cast
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -88,7 +88,6 @@ class EnrichOptions(Options):
                 )
 
     def make_matcher(self) -> "Matches":
-        matcher: Matches
         if isinstance(self.matcher, str) and self.matcher in _MATCHERS:
             from docclass.products import matching
 
@@ -98,7 +97,7 @@ class EnrichOptions(Options):
             matcher = load_part(self.matcher)
         if not callable(getattr(matcher, "match", None)):
             raise InputError(f"matcher: {self.matcher!r} has no match method. Subclass Matcher.")
-        return matcher
+        return cast("Matches", matcher)
 
     def make_merger(self) -> "Merger":
         from docclass.products.fusion import Merger

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from os import PathLike
 
 from docclass.errors import InputError
@@ -102,11 +103,11 @@ class PairTables:
             "candidate_id": self._ids.get(offer.url, offer.url),
         }
 
-    def read_replies(self, path: str | PathLike[str]) -> list[Reply]:
-        """The answers typed into a pairs file, over its verdicts or in an `answer` column."""
-        table = read_table(path, expect=(*PAIR_COLUMNS, *REVIEW_COLUMNS))
+    def read_replies(self, *paths: str | PathLike[str]) -> list[Reply]:
+        """The answers typed into pairs files, over the verdicts or in an `answer` column."""
+        tables = (read_table(path, expect=(*PAIR_COLUMNS, *REVIEW_COLUMNS)) for path in paths)
         replies: dict[tuple[str, str], tuple[str, Reply]] = {}
-        for where, model_id, offer_id, answer in self._lines(table):
+        for where, model_id, offer_id, answer in chain.from_iterable(map(self._lines, tables)):
             if not answer:
                 continue
             for reply in self._replies(where, model_id, offer_id, answer):
@@ -114,7 +115,7 @@ class PairTables:
                 earlier, first = replies.setdefault((reply.model.id, url), (where, reply))
                 if first.same != reply.same:
                     raise InputError(
-                        f"{where} contradicts {earlier.rpartition(', ')[2]} about '{model_id}' "
+                        f"{where} contradicts {earlier} about '{model_id}' "
                         f"and '{url}'. Keep one answer."
                     )
         return [reply for _, reply in replies.values()]

@@ -24,6 +24,8 @@ decisions = Table(
     # What the row said of its product when the answer was given.
     Column("facts", JSON, nullable=False),
     Column("url", AnyText, nullable=False),
+    # The URL was typed in, and was no candidate then.
+    Column("typed", Boolean, nullable=False),
     Column("same", Boolean, nullable=False),
     Column("decided_at", AnyText, nullable=False),
 )
@@ -55,6 +57,7 @@ class Decisions:
                 "offer": offer_key(offer),
                 "facts": row_facts(model),
                 "url": offer if isinstance(offer, str) else offer.url,
+                "typed": isinstance(offer, str),
                 "same": same,
                 "decided_at": moment,
             }
@@ -81,24 +84,41 @@ class Decisions:
 
         An offer that has an id and no URL is recognised only among `products`.
         """
-        # Later ones prevail: this catalogue's own, and then the newest.
-        order = (decisions.c.catalogue == self.catalogue, decisions.c.decided_at)
-        by_row, urls = defaultdict(list), defaultdict(list)
-        with self.store.read() as connection:
-            for answer in connection.execute(select(decisions).order_by(*order)):
-                by_row[answer.row].append(answer)
-        if not by_row:
-            return []
-        for product in products:
+        urls = defaultdict(list)
+        answers = self._about(models)
+        for product in products if answers else ():
             urls[offer_key(product)].append(product.url)
-        found: dict[tuple[str, str], bool] = {}
-        for model in models:
-            for answer in by_row.get(row_label(model), ()):
-                if self._holds(answer, model):
-                    unseen = [answer.url] if "://" in answer.url else []
-                    for url in urls.get(answer.offer, unseen):
-                        found[model.id, url] = answer.same
-        return [Decision(*pair, same) for pair, same in sorted(found.items())]
+        return [
+            Decision(model_id, url, answer.same)
+            for (model_id, _), answer in answers.items()
+            for url in urls.get(answer.offer, [answer.url] if "://" in answer.url else [])
+        ]
+
+    def addresses(
+        self, models: Iterable[ModelTuple], products: Iterable[ScrapedProduct] = ()
+    ) -> list[Decision]:
+        """The URLs that were typed in as the right ones, and that are not among `products`."""
+        seen = {product.url for product in products}
+        return [
+            Decision(model_id, answer.url, True)
+            for (model_id, _), answer in self._about(models).items()
+            if answer.same and answer.typed and answer.url not in seen
+        ]
+
+    def _about(self, models: Iterable[ModelTuple]) -> dict[tuple[str, str], Row[Any]]:
+        """The answer that prevails for each row id and offer: this catalogue's, or the newest."""
+        own = decisions.c.catalogue == self.catalogue
+        query = select(decisions).order_by(decisions.c.offer, own, decisions.c.decided_at)
+        by_row = defaultdict(list)
+        with self.store.read() as connection:
+            for answer in connection.execute(query):
+                by_row[answer.row].append(answer)
+        return {
+            (model.id, answer.offer): answer
+            for model in (models if by_row else ())
+            for answer in by_row.get(row_label(model), ())
+            if self._holds(answer, model)
+        }
 
     def _holds(self, answer: Row[Any], model: ModelTuple) -> bool:
         return not contradicts(answer.facts, model, in_anything=answer.catalogue != self.catalogue)

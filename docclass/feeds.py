@@ -35,6 +35,8 @@ def check_writable(settings: BaseSettings) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             existed = path.exists()
             with path.open("a+b") as file:
+                if options.get("format") == "xlsx" and not options.get("overwrite") and file.tell():
+                    raise RunError(f"Cannot add to the workbook {path}. Use -O to replace it.")
                 appends_lines = options.get("format") in ("jl", "jsonl", "jsonlines", "csv")
                 if appends_lines and not options.get("overwrite") and file.tell():
                     # A killed run may have left half a line, which would swallow the next one.

@@ -1,0 +1,110 @@
+"""JSON-LD, microdata and OpenGraph, each as schema.org things in plain dictionaries."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from docclass.products.extraction.dom import Node, lineage, text_of
+from docclass.products.extraction.shown import Shown
+
+Thing = dict[str, Any]
+
+# Numbers stay as written, so that a SKU keeps its digits.
+_DECODER = json.JSONDecoder(strict=False, parse_float=str, parse_int=str, parse_constant=str)
+_FLAW = re.compile(
+    r'("(?:[^"\\]|\\.)*+")|/\*[^*]*+\*/|//[^\n]*|,(?=\s*+[}\],])|<!--|-->|<!\[CDATA\[', re.DOTALL
+)
+_BAD_ESCAPE = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\')
+# A quotation mark within a value, as in 27" monitor.
+_INNER_QUOTE = re.compile(r'(?<=[\w ])"(?=\s*+[\w(-]|"\s*+[,}])')
+_OPEN_GRAPH = {
+    "title": "name", "url": "url", "image": "image", "brand": "brand", "price:amount": "price",
+    "price:currency": "priceCurrency", "availability": "availability", "retailer_item_id": "sku",
+    "sku": "sku", "ean": "gtin", "upc": "gtin", "gtin": "gtin", "description": "description",
+}  # fmt: skip
+
+
+def json_ld(root: Node) -> list[Any]:
+    """Each block that can be read. A broken one does not cost its neighbours."""
+    blocks: list[Any] = []
+    for script in root.css("script[type*='ld+json' i]"):
+        text = script.text()
+        blocks += (
+            list(_values(text))
+            or list(_values(_mended(text)))
+            or _values(_mended(re.sub(r'(:\s*")(.*)("\s*,?\s*)$', _requoted, text, flags=re.M)))
+        )
+    return blocks
+
+
+def _values(text: str) -> Iterator[Any]:
+    at = 0
+    while start := re.compile(r"[\s;,]*(?=[\[{])").match(text, at):
+        try:
+            value, at = _DECODER.raw_decode(text, start.end())
+        except (ValueError, RecursionError):
+            return
+        yield value
+
+
+def _mended(text: str) -> str:
+    text = _BAD_ESCAPE.sub(lambda escape: escape[1] or "", text)
+    return _FLAW.sub(lambda flaw: flaw[1] or "", text)
+
+
+def _requoted(line: re.Match[str]) -> str:
+    return line[1] + _INNER_QUOTE.sub(r'\\"', line[2] + line[3])
+
+
+def microdata(root: Node) -> list[Thing]:
+    """The outermost items. Each item has its element under "@node"."""
+    scopes = root.css("[itemscope],[itemtype]")
+    things: dict[int, Thing] = {
+        node.mem_id: {"@type": (node.attributes.get("itemtype") or "").split(), "@node": node}
+        for node in scopes
+    }
+    owned = set()
+    for node in root.css("[itemprop]"):
+        owner = node.parent
+        while owner is not None and owner.mem_id not in things:
+            owner = owner.parent
+        if owner is not None:
+            owned.add(node.mem_id)
+            for name in (node.attributes["itemprop"] or "").split():
+                if not name.startswith("@"):
+                    value = things.get(node.mem_id) or _property(node, name)
+                    things[owner.mem_id].setdefault(name, []).append(value)
+    return [thing for key, thing in things.items() if key not in owned]
+
+
+def _property(node: Node, name: str) -> str:
+    attributes = node.attributes
+    if name == "price" and any(part.tag in ("del", "s", "strike") for part in lineage(node)):
+        return ""
+    sources = ["content", "value"]
+    if name in ("url", "image", "availability", "item", "contentUrl") or node.tag == "link":
+        sources += ["href", "data-src", "src"]
+    if value := next(filter(None, map(attributes.get, sources)), None):
+        return value
+    if name != "price":
+        return text_of(node)
+    shown = Shown(node)
+    price = shown.price(shown.tags)
+    return f"{price.value:.2f}" if price else shown.text
+
+
+def open_graph(root: Node) -> Thing:
+    """What the page tells social networks, whether or not it is about a product."""
+    tags = {}
+    for meta in reversed(root.css("meta[property][content],meta[name][content]")):
+        attributes = meta.attributes
+        prefix, _, key = (attributes.get("property") or attributes.get("name") or "").partition(":")
+        if prefix in ("og", "product") and attributes["content"]:
+            tags[key.removeprefix("product:")] = attributes["content"]
+    thing: Thing = {field: tags[key] for key, field in _OPEN_GRAPH.items() if key in tags}
+    if "sale_price:amount" in tags and re.search("[1-9]", tags["sale_price:amount"]):
+        thing["price"] = tags["sale_price:amount"]
+    if re.fullmatch(r"(?:og:)?product(?:\.item)?", tags.get("type", ""), re.I) or "price" in thing:
+        thing["@type"] = "Product"
+    return thing

@@ -1,0 +1,251 @@
+"""Amounts of money in running text, and which of them is what the buyer pays."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from docclass.products.prices import to_number
+
+MAX_PRICE = 1e12
+
+# "secondary" is an old, unit or net price: it counts only where there is no other.
+# "bound" is one end of a range. "other" is an instalment, a saving, a fee or a struck-out price.
+Role = Literal["price", "secondary", "bound", "other"]
+
+_CODES = (
+    "USD EUR GBP BRL CAD AUD NZD CHF JPY CNY INR MXN ARS CLP COP PEN UYU SEK NOK DKK PLN CZK HUF "
+    "RON BGN HRK RSD RUB UAH KZT TRY ZAR AED SAR ILS EGP NGN KES PKR KRW TWD HKD SGD MYR IDR THB "
+    "VND PHP"
+)
+# A sign that several currencies share names none.
+_SIGNS: dict[str, str | None] = {
+    "R$": "BRL", "US$": "USD", "US $": "USD", "U$S": "USD", "U$": "USD", "CA$": "CAD", "C$": "CAD",
+    "C $": "CAD", "CDN$": "CAD", "A$": "AUD", "AU$": "AUD", "AU $": "AUD", "NZ$": "NZD",
+    "NT$": "TWD", "HK$": "HKD", "S$": "SGD", "MX$": "MXN", "$": None, "£": "GBP", "₹": "INR",
+    "Rs": None, "Rs.": None, "₨": None, "Rp": "IDR", "RM": "MYR", "S/": "PEN", "¥": None,
+    "￥": None, "₩": "KRW", "₱": "PHP", "₦": "NGN", "฿": "THB", "€": "EUR", "Euro": "EUR",
+    "euro": "EUR", "euros": "EUR", "Eur": "EUR", "eur": "EUR", "reais": "BRL", "zł": "PLN",
+    "Kč": "CZK", "Ft": "HUF", "lei": "RON", "Lei": "RON", "kr": None, "kr.": None, "Kr": None,
+    "Fr.": "CHF", "лв": "BGN", "₽": "RUB", "руб": "RUB", "₴": "UAH", "грн": "UAH", "₸": "KZT",
+    "тг": "KZT", "₺": "TRY", "TL": "TRY", "₪": "ILS", "₫": "VND", "円": "JPY", "元": None,
+    "원": "KRW",
+} | {code: code for code in _CODES.split()}  # fmt: skip
+_LEADS = ("$", "£", "₹", "Rs", "Rs.", "Rp", "RM", "S/")
+_LETTER = "A-Za-zÀ-ɏЀ-ӿ"
+_SIGN = re.compile(
+    "|".join(
+        (f"(?<![{_LETTER}])" if sign[0].isalpha() and sign[0] < "ӿ" else "")
+        + re.escape(sign)
+        + (f"(?![{_LETTER}])" if sign[-1].isalpha() and sign[-1] < "ӿ" else "")
+        for sign in sorted(_SIGNS, key=len, reverse=True)
+    )
+)
+_DIGITS = (
+    r"(?<![0-9])(?<![0-9][.,])"
+    r"(?:[0-9]{1,3}(?:[ '’][0-9]{3}){1,3}(?![0-9])(?:[.,][0-9]{1,2})?|[0-9]+(?:[.,][0-9]+){0,4})"
+    r"(?![.,]?[0-9])"
+)
+_NUMBER = re.compile(_DIGITS)
+_LEFT = re.compile(rf"({_DIGITS})(?:[.,:]-{{1,2}}|,–)?(\s{{0,4}})\Z")
+_RIGHT = re.compile(rf"(\s{{0,4}})({_DIGITS}|[.][0-9]{{2}}(?![0-9]))(?! ?(?:%|[xX×](?![A-Za-z])))")
+_CENTS = re.compile(r"[0-9]{2}(?![0-9%]|[.,][0-9])")
+_LAKHS = re.compile(r"[0-9]{1,2}(?:,[0-9]{2})+,[0-9]{3}(?:\.[0-9]+)?")
+
+
+def _before(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![^\W\d])(?:{words})[\s:.(]*\Z", re.IGNORECASE)
+
+
+def _after(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:{words})(?!\w)", re.IGNORECASE)
+
+
+_INSTALMENT_BEFORE = _before(
+    r"\d\s*(?:[x×]|vezes)\s*(?:sem juros|s/ ?juros|com juros|sin interés)?\s*(?:de|of|da)?"
+    r"|(?:parcelas?|prestações|cuotas|payments|instal+ments|rat[ae]|raten|mensualités|fois)"
+    r"(?: [^\W\d]+){0,3}? (?:de|of|da|à|von)"
+)
+_FEE_BEFORE = _before(
+    r"save(?: up to)?|savings?|economi[sz]e|economia(?: de)?|poupe|ahorr[ao]s?|risparmi\w*"
+    r"|sie sparen|économisez|(?<!com )desconto(?: de)?|(?<!with )discount|cashback(?: de)?|coupon"
+    r"|cupom(?: de)?|(?<!free )(?:shipping|delivery|postage)(?: from| costs?)?|frete|portes|envío"
+    r"|versand(?:kosten)?|livraison|spedizione|over|above|under|acima de|superior(?:es)? a|até"
+    r"|up to|spend|deposit|pfand|subtotal|[+]|(?<![\w-] )(?<![\w-])[-−](?!\s)"
+)
+_FEE_AFTER = _after(
+    r" {0,2}(?:/ ?|per |a |por |ao |al |par |pro )(?:mo|mth|month|m[eê]s|mese|mois|monat|week)"
+    r"| ?[x×] ?\d{1,2}| ?mtl| (?:off|de desconto|de descuento|cashback|de frete|de réduction)"
+    r"| (?:shipping|delivery|postage)(?! incl| free)"
+)
+_SECONDARY_BEFORE = _before(
+    r"was|rrp|msrp|m\.r\.p|mrp|uvp|statt|antes|era|avant|list(?: price)?|reg|compare at"
+    r"|(?:regular|original|old|previous|retail|unit|normal|members?) price(?: was)?"
+    r"|pre[çc]i?o (?:normal|original|antigo|anterior|regular|habitual)(?: era)?|sócios?"
+    r"|(?:ex|excl|excluding)\.? (?:tax|vat)|sem iva"
+)
+_SECONDARY_AFTER = _after(
+    r"\s{0,2}\*?\s{0,2}(?:/|per|por|pro|je|le|al|o) ?\d{0,4} ?(?:kg|g|l|lt|ml|cl|lit\w+|oz|lb|m|m²)"
+    r"|\s{0,2}\(?(?:(?:ex|exc|excl|excluding|\+)\.? ?(?:vat|tax|iva)|s(?:em|in|/) ?iva|ht|bez dph"
+    r"|netto)"
+)
+_FROM = _before(r"from|starting at|as low as|a partir de|à partir de|a partire da|desde|ab|vanaf")
+_OF = _before("de")
+_NOW = _before(r"por(?: apenas)?|now(?: only)?|to")
+_RANGE = re.compile(r"\s*(?:[-–—~]|to|a|até|à|bis)\s*", re.IGNORECASE)
+_OPEN_RANGE = re.compile(r" ?[-–—~] ?[0-9][0-9.,]*+(?! ?(?:%|[^\W\d]))")
+_RANGE_START = re.compile(r"[0-9][.,][0-9]{2} ?[-–—~] ?\Z|(?:\A|\n)[0-9]{1,3} ?[-–—~] ?\Z")
+
+
+@dataclass(frozen=True, slots=True)
+class Amount:
+    value: float
+    currency: str | None
+    start: int
+    end: int
+    # Where its digits start.
+    digits: int
+    role: Role = "price"
+
+
+def parse_price(text: str | None) -> float | None:
+    """What the buyer pays, by a text such as `De R$ 120,00 por R$ 89,90`.
+
+    An instalment, a saving or a range is not a price, and gives None.
+    """
+    price = read_price(text or "")
+    return price.value if price else None
+
+
+def read_price(text: str) -> Amount | None:
+    text = " ".join(text.split())
+    return payable(amounts_in(text) or bare_amounts(text), text)
+
+
+def amounts_in(text: str) -> list[Amount]:
+    """Each number that has a currency. Two spaces or a line break part unrelated texts."""
+    return _with_roles(list(_signed(text)), text)
+
+
+def bare_amounts(text: str) -> list[Amount]:
+    """The amounts in a text that is known to hold a price, but shows no currency."""
+    numbers = [
+        found
+        for found in _NUMBER.finditer(text)
+        if not re.match(r" ?%|\s?[x×](?![a-z])|[^\W\d]", text[found.end() : found.end() + 3], re.I)
+    ]
+    with_cents = [found for found in numbers if _has_cents(found[0])]
+    # Among words, a whole number is more likely a count than a price.
+    if not with_cents and len(re.findall(r"[^\W\d]+", text.rpartition(":")[2])) > 0:
+        return []
+    amounts = [
+        Amount(value, None, found.start(), found.end(), found.start())
+        for found in with_cents or numbers
+        if (value := _value(found[0])) is not None
+    ]
+    return _with_roles(amounts, text)
+
+
+def payable(amounts: Iterable[Amount], text: str) -> Amount | None:
+    """The price among the amounts shown for one product."""
+    amounts = [amount for amount in amounts if amount.value]
+    prices = [amount for amount in amounts if amount.role == "price"]
+    if not prices:
+        if any(amount.role == "bound" for amount in amounts):
+            return None
+        return next((amount for amount in amounts if amount.role == "secondary"), None)
+    first, second = prices[0], prices[min(1, len(prices) - 1)]
+    # Of two prices side by side, a style sheet strikes out the higher.
+    is_pair = first.currency == second.currency and not text[first.end : second.start].strip()
+    return second if is_pair and first.value / 5 < second.value < first.value else first
+
+
+def currency_code(text: str) -> str | None:
+    text = text.strip()
+    return text.upper() if re.fullmatch("[A-Za-z]{3}", text) else _SIGNS.get(text)
+
+
+def _signed(text: str) -> Iterator[Amount]:
+    done = 0
+    for sign in _SIGN.finditer(text):
+        start, end = sign.span()
+        left = _LEFT.search(text, max(done, start - 30), start)
+        right = _RIGHT.match(text, end)
+        currency = _SIGNS[sign[0]]
+        if (
+            left
+            and not left[2]
+            and left[1].isdigit()
+            and sign[0] == "€"
+            and _CENTS.match(text, end)
+        ):
+            digits, at, start, end = (
+                f"{left[1]},{text[end : end + 2]}",
+                *[left.start()] * 2,
+                end + 2,
+            )
+        elif right and (not left or _leans_right(sign[0], left, right)):
+            digits, at, end = right[2], right.start(2), right.end()
+            # As in "$12.00 CAD".
+            if text[end : end + 1] == " " and (code := text[end + 1 : end + 4]) in _SIGNS:
+                currency = currency or _SIGNS[code]
+        elif left:
+            digits, at, start = left[1], left.start(), left.start()
+        else:
+            continue
+        if sign.start() >= done and (value := _value(digits)) is not None:
+            done = end
+            yield Amount(value, currency, start, end, at)
+
+
+def _leans_right(sign: str, left: re.Match[str], right: re.Match[str]) -> bool:
+    """Which number a sign between two belongs to, as in `2019 € 12,50` and `12,50 € 3 left`."""
+
+    def pull(digits: str, gap: str) -> int:
+        return 2 * _has_cents(digits) - (4 if "\n" in gap else len(gap))
+
+    return pull(right[2], right[1]) + 2 * sign.endswith(_LEADS) > pull(left[1], left[2])
+
+
+def _has_cents(digits: str) -> bool:
+    return digits[-3:-2] in (".", ",")
+
+
+def _value(digits: str) -> float | None:
+    plain = digits.replace(",", "") if _LAKHS.fullmatch(digits) else digits.replace("’", "'")
+    value = to_number(plain)
+    return value if value is not None and value < MAX_PRICE else None
+
+
+def _with_roles(amounts: list[Amount], text: str) -> list[Amount]:
+    judged = []
+    for index, amount in enumerate(amounts):
+        start = amounts[index - 1].end if index else 0
+        end = amounts[index + 1].start if index + 1 < len(amounts) else None
+        before = text[max(start, amount.start - 50) : amount.start]
+        after = text[amount.end : min(end or len(text), amount.end + 50)]
+        judged.append(replace(amount, role=_role(before, after, index > 0, end is not None)))
+    for index, (low, high) in enumerate(zip(amounts, amounts[1:], strict=False)):
+        if low.value < high.value and _RANGE.fullmatch(text, low.end, high.start):
+            judged[index : index + 2] = replace(low, role="bound"), replace(high, role="bound")
+    return judged
+
+
+def _role(before: str, after: str, follows: bool, precedes: bool) -> Role:
+    # A label on a line of its own belongs to the amount; the end of a longer line does not.
+    lines = before.rstrip().rsplit("\n", 1)
+    if "\n" in before[len(before.rstrip()) :] and (
+        len(lines[-1]) > 16 or (follows and len(lines) == 1)
+    ):
+        before = ""
+    if _INSTALMENT_BEFORE.search(before) or _FEE_BEFORE.search(before) or _FEE_AFTER.match(after):
+        return "other"
+    if precedes and _NOW.search(after) and (_OF.search(before) or _FROM.search(before)):
+        return "secondary"
+    if _FROM.search(before) or _RANGE_START.search(before):
+        return "bound"
+    if _OPEN_RANGE.match(after):
+        return "bound"
+    if _SECONDARY_BEFORE.search(before) or _SECONDARY_AFTER.match(after):
+        return "secondary"
+    return "price"

@@ -1,0 +1,62 @@
+"""What was found in one reply from a shop."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+from urllib.parse import quote
+
+from docclass.products.records import ScrapedProduct
+
+Method = Literal[
+    "selectors", "json-ld", "microdata", "opengraph", "cards", "visible",
+    "shopify", "woocommerce", "pdf",
+]  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    # Their URLs differ. Those that share an address, as variants may, differ in the #fragment.
+    products: tuple[ScrapedProduct, ...] = ()
+    next_url: str | None = None
+    # How the products were found; None if there are none.
+    method: Method | None = None
+    needs_browser: bool = False
+    # The page says that nothing was found. Any products on it are then only suggestions.
+    says_empty: bool = False
+    # A bot wall or a captcha, rather than a shop's page.
+    challenge: bool = False
+    # Why the reply, or part of it, could not be read.
+    problem: str | None = None
+
+
+def distinct(products: Iterable[ScrapedProduct]) -> list[ScrapedProduct]:
+    """Each offer once, under a URL of its own that does not depend on the page's order."""
+    offers: dict[tuple[str, str, str | None], ScrapedProduct] = {}
+    for product in products:
+        key = (product.url, product.name, product.sku)
+        known = offers.setdefault(key, product)
+        # Of several sellers, or a page's repeats, the one that a buyer would take.
+        if _appeal(product) > _appeal(known):
+            offers[key] = product
+    urls = Counter(url for url, _, _ in offers)
+    skus = Counter((url, sku) for url, _, sku in offers)
+    return [
+        product if urls[url] == 1 else _told_apart(product, skus[url, sku] == 1)
+        for (url, _, sku), product in offers.items()
+    ]
+
+
+def with_fragment(url: str, label: str) -> str:
+    mark = "&" if "#" in url else "#"
+    return f"{url}{mark}item={quote(re.sub(r' +', '+', label), safe='+', errors='replace')}"
+
+
+def _told_apart(product: ScrapedProduct, has_own_sku: bool) -> ScrapedProduct:
+    label = " ".join(filter(None, [product.sku, None if has_own_sku else product.name]))
+    return replace(product, url=with_fragment(product.url, label or product.name))
+
+
+def _appeal(product: ScrapedProduct) -> tuple[bool, bool, float]:
+    return bool(product.price), product.availability != "OutOfStock", -(product.price or 0)

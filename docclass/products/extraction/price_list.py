@@ -1,0 +1,195 @@
+"""A supplier's price list in PDF: a table, ruled or only aligned, with a product in each row."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+from docclass.products.columns import column_for, key, name_columns, role
+from docclass.products.extraction.dom import one_line
+from docclass.products.extraction.money import read_price
+from docclass.products.extraction.page import Page, distinct, with_fragment
+from docclass.products.prices import currency_in
+from docclass.products.records import ScrapedProduct
+
+MAX_PAGES = 500
+
+_WORDS = {"x_tolerance_ratio": 0.15, "use_text_flow": True}
+_PRICE_HEADER = re.compile(r"(?:^|_)(?:price|preco|precio|prix|preis|valor|pvp|cost|custo)(?:_|$)")
+_BULK_HEADER = re.compile(r"(?:^|_)(?:case|box|caixa|cx|total|pack|old|anterior)(?:_|$)")
+_ENDS_IN_PRICE = re.compile(
+    r"(.*?[^\W\d].*?)[ .…_]+((?:[A-Z]{0,2}[$€£] ?)?\d[\d.,]*[.,]\d\d(?: ?€)?)"
+)
+# Columns that tell apart rows of one name.
+_VARIANT_HEADERS = ("vintage", "safra", "colheita", "ano", "year", "size", "tamanho", "volume")
+
+_Word = dict[str, Any]
+
+
+def read_price_list(body: bytes, url: str) -> Page:
+    import pdfplumber
+    from pdfminer.pdfdocument import PDFPasswordIncorrect
+
+    table, scanned = _Table(), []
+    products: list[ScrapedProduct] = []
+    try:
+        with pdfplumber.open(io.BytesIO(body)) as pdf:
+            if len(pdf.pages) > MAX_PAGES:
+                return Page(problem=f"It has {len(pdf.pages):,} pages; the limit is {MAX_PAGES}.")
+            for page in pdf.pages:
+                if page.images and not page.chars:
+                    scanned.append(str(page.page_number))
+                products += table.products(page)
+                page.close()
+    except Exception as error:
+        # pdfminer fails on damaged files in more ways than can be listed.
+        if any(isinstance(cause, PDFPasswordIncorrect) for cause in (error, *error.args)):
+            return Page(problem="The PDF is locked with a password.")
+        return Page(problem="The PDF is damaged or incomplete.")
+    problem = None if products else "The PDF has no table of names and prices."
+    if scanned:
+        problem = f"Scanned pages were not read ({', '.join(scanned)}); ask for the list as text."
+    listed = (replace(p, url=with_fragment(url, p.sku or p.name)) for p in products)
+    return Page(tuple(distinct(listed)), method="pdf" if products else None, problem=problem)
+
+
+class _Table:
+    """Remembers the header, which later pages often do not repeat."""
+
+    def __init__(self) -> None:
+        self._header: list[str] = []
+        self._edges: list[float] = []
+
+    def products(self, page: Any) -> list[ScrapedProduct]:
+        settings = {f"text_{name}": value for name, value in _WORDS.items()}
+        ruled = [row for table in page.extract_tables(settings) for row in table]
+        # Where only the columns are ruled, one cell holds a whole column's prices.
+        if not any(
+            len(re.findall(r"\d[.,]\d\d$", cell or "", re.M)) > 2 for r in ruled for cell in r
+        ):
+            rows = ([one_line(cell or "") for cell in row] for row in ruled)
+            if products := list(filter(None, map(self._read, rows))):
+                return products
+        return list(self._aligned(_lines(page.extract_words(**_WORDS))))
+
+    def _aligned(self, lines: list[list[_Word]]) -> Iterator[ScrapedProduct]:
+        rows: list[list[str]] = []
+        previous = 0.0
+        for line in lines:
+            cells = _cells(line)
+            texts = [cell["text"] for cell in cells]
+            if _is_header(texts):
+                yield from filter(None, map(self._read, rows))
+                rows, self._header = [], texts
+                self._edges = [cell[side] for cell in cells for side in ("x0", "x1")]
+            elif not self._edges:
+                if found := _ENDS_IN_PRICE.fullmatch(" ".join(texts)[:400]):
+                    yield from filter(None, [_product({"name": found[1], "price": found[2]})])
+            else:
+                row = self._in_columns(cells)
+                filled = [name for name, cell in zip(self._header, row, strict=True) if cell]
+                is_close = line[0]["top"] - previous < 0.35 * line[0]["height"]
+                is_rest = filled == name_columns(self._header)[-1:] and is_close
+                if rows and is_rest and not _is_title(line, lines):
+                    rows[-1] = [one_line(f"{a} {b}") for a, b in zip(rows[-1], row, strict=True)]
+                else:
+                    rows.append(row)
+            previous = line[0]["bottom"]
+        yield from filter(None, map(self._read, rows))
+
+    def _in_columns(self, cells: list[_Word]) -> list[str]:
+        """Each cell goes under the header that it overlaps most, or else is nearest to."""
+        spans = list(zip(self._edges[::2], self._edges[1::2], strict=True))
+        row = [""] * len(spans)
+        for cell in cells:
+            overlaps = [min(end, cell["x1"]) - max(start, cell["x0"]) for start, end in spans]
+            at = overlaps.index(max(overlaps))
+            row[at] = one_line(f"{row[at]} {cell['text']}")
+        return row
+
+    def _read(self, row: list[str]) -> ScrapedProduct | None:
+        if _is_header(row):
+            if row != self._header:
+                self._header, self._edges = row, []
+            return None
+        if len(row) != len(self._header):
+            return None
+        return _product(dict(zip(self._header, row, strict=True)))
+
+
+def _lines(words: list[_Word]) -> list[list[_Word]]:
+    lines: list[list[_Word]] = []
+    for word in sorted(words, key=lambda word: word["top"]):
+        if lines and word["top"] - lines[-1][0]["top"] < word["height"] / 2:
+            lines[-1].append(word)
+        else:
+            lines.append([word])
+    return [sorted(line, key=lambda word: word["x0"]) for line in lines]
+
+
+def _cells(line: list[_Word]) -> list[_Word]:
+    cells = [dict(line[0])]
+    for before, word in pairwise(line):
+        if word["x0"] - before["x1"] > 0.7 * word["height"] and before["text"] not in ("R$", "$"):
+            cells.append(dict(word))
+        else:
+            cells[-1] |= {"text": f"{cells[-1]['text']} {word['text']}", "x1": word["x1"]}
+    return cells
+
+
+def _is_title(line: list[_Word], lines: list[list[_Word]]) -> bool:
+    """A section's title is set larger than the rows, or in capitals where they are not."""
+    usual = lines[len(lines) // 2]
+    is_loud = all(w["text"].isupper() for w in line) and not all(
+        w["text"] == w["text"].upper() for w in usual
+    )
+    return is_loud or bool(line[0]["height"] > 1.1 * usual[0]["height"])
+
+
+def _names(header: list[str]) -> list[str]:
+    return name_columns(header) or [c for c in header if key(c) in ("item", "article", "artigo")]
+
+
+def _price_column(header: list[str]) -> str | None:
+    named = [column for column in header if _PRICE_HEADER.search(key(column))]
+    named.sort(key=lambda column: bool(_BULK_HEADER.search(key(column))))
+    signed = (column for column in header if column in ("R$", "$", "€", "£", "EUR", "USD"))
+    return column_for("price", header) or next(iter(named), None) or next(signed, None)
+
+
+def _is_header(row: list[str]) -> bool:
+    return len(row) > 1 and bool(_names(row)) and _price_column(row) is not None
+
+
+def _product(cells: dict[str, str]) -> ScrapedProduct | None:
+    header = list(cells)
+    names, priced = _names(header), _price_column(header) or ""
+    variant = [column for column in header if key(column) in _VARIANT_HEADERS]
+    name = " ".join(filter(None, (cells[column] for column in names)))
+    price = read_price(cells[priced])
+    coded = column_for("sku", header) or column_for("id", header) or ""
+    # A section's title or a note has a name and nothing else.
+    if not name or not (price or (cells.get(coded) and cells[priced])):
+        return None
+    if re.fullmatch(r"(?:sub-?)?total\b.{0,10}", name, re.IGNORECASE):
+        return None
+    details = (cells[column] for column in variant if cells[column] not in name + "-")
+    return ScrapedProduct(
+        url="",
+        name=" ".join([name, *details]),
+        price=price.value if price else None,
+        currency=(price.currency if price else None) or currency_in(priced),
+        sku=cells.get(coded) or None,
+        gtin=cells.get(column_for("gtin", header) or "") or None,
+        brand=cells.get(column_for("brand", header) or "") or None,
+        info={
+            column: cell
+            for column, cell in cells.items()
+            if column
+            and cell
+            and column not in (*names, priced)
+            and role(column) in (None, "description")
+        },
+    )

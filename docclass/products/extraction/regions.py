@@ -1,0 +1,105 @@
+"""Telling a page's subject from its menus, side boxes and suggestions."""
+
+import re
+from enum import IntEnum
+
+from docclass.products.extraction.dom import HEADINGS, Node, hints, lineage, text_of
+
+_ELSEWHERE = re.compile(
+    r" (?:related|relacionados?|recommend\w*|recomenda\w+|upsells?|up sells?|crosssells?"
+    r"|cross sell\w*|similar\w*|recently|also|suggest\w*|minicart|mini cart|cart drawer|megamenu"
+    r"|navbar|navigation|autocomplete|predictive|contentinfo) "
+)
+_BESIDE = re.compile(
+    r" (?:sidebar|side bar|aside|carousel|slider|swiper|slick|owl|bestsellers?|best sellers?|menu"
+    r"|nav|dropdown|footer|header|banner|modal|popup|complementary|(?:column|col) (?:left|right)) "
+)
+_SUGGESTING = re.compile(
+    r"related|similar|recommend|(?:may|might|['’]ll) (?:also )?(?:like|love|be interested)|popular"
+    r"|also (?:bought|viewed|like)|recently viewed|best ?sell|bought together|trending|top sell"
+    r"|relacionad|recomenda|semelhantes|(?:veja|compre|leve) (?:também|junto)|mais vendidos"
+    r"|quem (?:viu|comprou)|(?:pode|vai) (?:gostar|interessar)|vistos recentemente|sugest|suggest"
+    r"|más vendidos|puede interesar|ähnliche|kauften auch|aimerez|similaires|correlati",
+    re.IGNORECASE,
+)
+_HEADING_TAGS = frozenset(HEADINGS.split(","))
+
+
+class Place(IntEnum):
+    MAIN = 0
+    # Probably not the subject, though some shops do put their results in a slider.
+    BESIDE = 1
+    ELSEWHERE = 2
+
+
+class Regions:
+    def __init__(self, root: Node) -> None:
+        # A wrapper named "with-sidebar" holds the subject too.
+        anchors = root.css("main,[role=main]") + [
+            title for title in root.css("h1")[:5] if not _is_logo(title)
+        ]
+        self._known = {part.mem_id: Place.MAIN for node in anchors for part in lineage(node)}
+        self._suggested: dict[int, set[int]] = {}
+
+    def place(self, node: Node) -> Place:
+        unknown, place = [], Place.MAIN
+        for part in lineage(node):
+            if part.mem_id in self._known:
+                place = self._known[part.mem_id]
+                break
+            unknown.append(part)
+        for part in reversed(unknown):
+            place = self._known[part.mem_id] = max(place, self._own_place(part))
+        return place
+
+    def _own_place(self, node: Node) -> Place:
+        names = hints(node)
+        if node.tag == "nav" or _ELSEWHERE.search(names) or self._is_suggested(node):
+            return Place.ELSEWHERE
+        if node.tag in ("header", "footer") and not _is_in_content(node):
+            return Place.ELSEWHERE
+        return Place.BESIDE if node.tag == "aside" or _BESIDE.search(names) else Place.MAIN
+
+    def _is_suggested(self, node: Node) -> bool:
+        """Whether it comes under a heading such as "You may also like"."""
+        if (parent := node.parent) is None:
+            return False
+        if parent.mem_id not in self._suggested:
+            under = self._suggested[parent.mem_id] = set()
+            is_suggesting = False
+            for child in parent.iter():
+                if (title := _heading(child)) is not None:
+                    is_suggesting = _SUGGESTING.search(title) is not None
+                elif is_suggesting:
+                    under.add(child.mem_id)
+        return node.mem_id in self._suggested[parent.mem_id]
+
+
+def _heading(node: Node) -> str | None:
+    """The words of an element that is only a section's heading."""
+    if not node.is_element_node:
+        return None
+    if node.tag == "h1":
+        return ""
+    is_title = node.tag in _HEADING_TAGS or re.search(" (?:title|heading|titulo) ", hints(node))
+    if not is_title and not any(child.tag in _HEADING_TAGS for child in node.iter()):
+        return None
+    # A product's own name, such as "Popular Science", is a link.
+    if node.css_first("img,select,h1,:is(h2,h3,h4,h5) a,a :is(h2,h3,h4,h5)"):
+        return None
+    text = text_of(node)
+    return text if len(text) < 80 and not re.search(r"\d[.,]\d\d|[$€£]", text) else None
+
+
+def _is_in_content(node: Node) -> bool:
+    return any(
+        part.tag in ("article", "li", "main", "section")
+        or re.search(" (?:card|item) ", hints(part))
+        for part in lineage(node.parent)
+    )
+
+
+def _is_logo(title: Node) -> bool:
+    return any(part.tag == "nav" or " logo " in hints(part) for part in lineage(title)) or bool(
+        title.css_first("a[href='/'],img")
+    )

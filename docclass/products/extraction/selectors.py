@@ -1,0 +1,136 @@
+"""CSS selectors that a user gives for a shop whose pages the general rules misread."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from typing import Any, Self
+
+from pydantic import ConfigDict, model_validator
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from docclass.errors import suggest
+from docclass.products.extraction.dom import Links, Node, image_of, lineage, one_line, text_of
+from docclass.products.extraction.money import Amount, currency_code, read_price
+from docclass.products.extraction.schema import stock_name
+from docclass.products.extraction.shown import Shown
+from docclass.products.extraction.wording import stock_in
+from docclass.products.records import ScrapedProduct
+from docclass.validation import Options
+
+# Scrapy's endings, which users copy from their spiders.
+_ENDING = re.compile(r"::(?:text|attr\(\s*([\w:-]+)\s*\))\s*$")
+_FIELDS = {field.name for field in fields(ScrapedProduct)} - {"info", "source", "seen_at"}
+
+
+class Selectors(Options):
+    """`product` selects each result, and the fields are looked for within it.
+
+    A field with no selector is found by the general rules. Any other key is an extra field.
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+    product: str | None = None
+    name: str | None = None
+    url: str | None = None
+    price: str | None = None
+    currency: str | None = None
+    image: str | None = None
+    sku: str | None = None
+    gtin: str | None = None
+    brand: str | None = None
+    availability: str | None = None
+    next: str | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        known = type(self).model_fields
+        for key, css in self:
+            # An extra field is welcome, but not one that is a known key with a slip in it.
+            if key not in known and any(_is_slip(key, name) for name in known):
+                raise ValueError(f"unknown selector '{key}'. {suggest(key, known)}")
+            if css is not None and not _is_css(css):
+                raise ValueError(
+                    f"{key} = {css!r} is not a CSS selector. Write one such as '.price', "
+                    "'h2 a' or 'img::attr(data-src)'."
+                )
+        return self
+
+
+def _is_slip(key: str, name: str) -> bool:
+    return key.lower() in (name, name + "s") or sorted(key.lower()) == sorted(name)
+
+
+def _is_css(css: object) -> bool:
+    if not isinstance(css, str) or not css.strip():
+        return False
+    try:
+        LexborHTMLParser("").css(_ENDING.sub("", css).strip() or "*")
+    except SelectolaxError:
+        return False
+    return True
+
+
+def select(node: Node, css: str) -> list[Node]:
+    bare = _ENDING.sub("", css).strip()
+    return node.css(bare) if bare else [node]
+
+
+def selected_link(node: Node, css: str) -> str | None:
+    for found in select(node, css):
+        if (ending := _ENDING.search(css)) and ending[1]:
+            return found.attributes.get(ending[1])
+        around = (part for part in lineage(found) if part.tag == "a")
+        if anchor := found.css_first("[href]") or next(around, None):
+            return anchor.attributes.get("href")
+    return None
+
+
+def overridden(
+    product: ScrapedProduct, node: Node, selectors: Selectors, links: Links, *, keep: bool
+) -> ScrapedProduct:
+    """The product with each selected field. With `keep`, a selector that misses changes nothing."""
+    changes: dict[str, Any] = {}
+    info = dict(product.info)
+    for key, css in selectors:
+        if css is None or key in ("product", "next"):
+            continue
+        value: Any = next(filter(None, _values(node, css)), None)
+        if key == "price":
+            price = _price(node, css)
+            value = price.value if price else None
+            if price and price.currency and not selectors.currency:
+                changes["currency"] = price.currency
+        elif key == "url":
+            value = links.product(selected_link(node, css))
+        elif key == "image":
+            images = (image_of(found, links) for found in select(node, css))
+            value = links.absolute(value) if "::attr" in css else next(filter(None, images), None)
+        elif value and key == "currency":
+            value = currency_code(value)
+        elif value and key == "availability":
+            value = stock_name(value) or stock_in(value) or value
+        if key not in _FIELDS:
+            info |= {key: value} if value else {}
+        elif value or not (keep or key in ("name", "url")):
+            changes[key] = value
+    return replace(product, **changes, info=info)
+
+
+def _values(node: Node, css: str) -> Iterator[str]:
+    ending = _ENDING.search(css)
+    for found in select(node, css):
+        if ending and ending[1]:
+            yield one_line(found.attributes.get(ending[1]) or "")
+        else:
+            given = found.attributes.get("content") or found.attributes.get("value")
+            yield text_of(found) or one_line(given or "")
+
+
+def _price(node: Node, css: str) -> Amount | None:
+    for found, text in zip(select(node, css), _values(node, css), strict=True):
+        shown = Shown(found)
+        is_shown = shown.tags and "::attr" not in css
+        if price := shown.price(shown.tags) if is_shown else read_price(text):
+            return price
+    return None

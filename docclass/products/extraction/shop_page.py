@@ -1,0 +1,274 @@
+"""A shop's HTML page: is it about one product or many, and which source of facts wins."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from functools import cached_property
+
+from selectolax.lexbor import LexborHTMLParser
+
+from docclass.products.columns import role
+from docclass.products.extraction import markup, signs
+from docclass.products.extraction.cards import Card, card_at, find_cards
+from docclass.products.extraction.dom import Links, Node, one_line, text_of
+from docclass.products.extraction.page import Method, Page, distinct, with_fragment
+from docclass.products.extraction.regions import Place, Regions
+from docclass.products.extraction.schema import Item, items_in
+from docclass.products.extraction.selectors import Selectors, overridden, select, selected_link
+from docclass.products.extraction.shown import Shown
+from docclass.products.extraction.visible import ProductPage
+from docclass.products.records import ScrapedProduct
+
+_Found = tuple[list[ScrapedProduct], Method | None]
+
+
+def read_shop_page(source: str, url: str, selectors: Selectors, detail: bool) -> Page:
+    root = LexborHTMLParser(source).root
+    return _ShopPage(root, url, selectors).read(detail) if root else Page()
+
+
+class _ShopPage:
+    def __init__(self, root: Node, url: str, selectors: Selectors) -> None:
+        base = root.css_first("base[href]")
+        self._root, self._selectors = root, selectors
+        self._links = Links(url, base.attributes["href"] if base else None)
+        self._url = self._links.product(url) or url
+        self._regions = Regions(root)
+        self._graph = markup.open_graph(root)
+        self._items: list[tuple[Item, Method]] = [
+            *((item, "json-ld") for item in items_in(markup.json_ld(root), self._links)),
+            *((item, "microdata") for item in items_in(markup.microdata(root), self._links)),
+        ]
+        # From here on, an element's text is only what a person could see.
+        for node in reversed(root.css("body script,body style")):
+            node.inner_html = ""
+        self._shown = Shown(root)
+        self._cards = find_cards(root, self._shown, self._links, self._regions)
+        self._says_empty = signs.says_empty(self._shown, self._regions)
+
+    def read(self, detail: bool) -> Page:
+        root, shown, selectors = self._root, self._shown, self._selectors
+        products, method = ([], None) if detail else self._selected()
+        is_single = not products and (detail or self._is_about_one())
+        if is_single:
+            products, method = self._single()
+        elif not products and not selectors.product:
+            products, method = self._results()
+        challenge = not any(p.price for p in products) and signs.is_challenge(root, shown)
+        products = [] if challenge else distinct(p for p in products if p.name)
+        if selectors.next:
+            following = self._links.absolute(selected_link(root, selectors.next))
+        else:
+            following = signs.next_url(root, self._links)
+        says_empty = self._says_empty and not challenge and not (is_single and products)
+        is_blank = not (products or says_empty or challenge)
+        return Page(
+            tuple(products),
+            next_url=None if is_single else following,
+            method=method if products else None,
+            needs_browser=is_blank and signs.needs_browser(root, shown),
+            says_empty=says_empty,
+            challenge=challenge,
+        )
+
+    @cached_property
+    def _page(self) -> ProductPage:
+        return ProductPage(
+            self._root, self._shown, self._regions, self._cards, self._graph.get("name")
+        )
+
+    @cached_property
+    def _own_items(self) -> list[tuple[Item, Method]]:
+        """The markup that is about the page's own product, not about a suggestion."""
+        linked = {card.product.url for card in self._cards}
+        title = _words(self._page.name)
+        here = {_bare(self._url), _bare(self._links.absolute(self._graph.get("url")) or self._url)}
+        free = [
+            (item, method)
+            for item, method in self._items
+            if not item.is_listed and item.offers[0].url not in linked and self._is_main(item)
+        ]
+        own = [
+            (item, method)
+            for item, method in free
+            if (title and _words(item.name) == title)
+            or any(_bare(offer.url) in here for offer in item.offers)
+        ]
+        if own or len({item.name for item, _ in free if item.name}) > 1:
+            return own
+        return free
+
+    def _is_main(self, item: Item) -> bool:
+        return item.node is None or self._regions.place(item.node) != Place.ELSEWHERE
+
+    def _is_about_one(self) -> bool:
+        """A search with one hit often leads straight to that product's page."""
+        results = [card for card in self._cards if card.place == Place.MAIN]
+        if own := self._own_items:
+            is_priced = any(offer.price for item, _ in own for offer in item.offers)
+            is_titled = any(_words(item.name) == _words(self._page.name) for item, _ in own)
+            # Category pages mark themselves up as one product with a range of prices.
+            return (is_priced and is_titled) or (not results and len(own) == len(self._free))
+        if "price" in self._graph and len(results) < 2:
+            return True
+        if self._says_empty or self._free or len(results) > 1:
+            return False
+        is_claimed = "@type" in self._graph or self._page.can_be_bought()
+        if results and (results[0].node.css_first("img,h2,h3,h4") or not is_claimed):
+            return False
+        return bool(is_claimed and self._page.name and self._page.price())
+
+    @cached_property
+    def _free(self) -> list[tuple[Item, Method]]:
+        return [(item, method) for item, method in self._items if self._is_main(item)]
+
+    def _single(self) -> _Found:
+        own, page = self._own_items, self._page
+        method: Method = "opengraph" if "price" in self._graph else "visible"
+        offers: list[ScrapedProduct] = []
+        if own:
+            method = next((m for item, m in own if item.offers[0].price), own[0][1])
+            chosen = [item for item, m in own if m == method]
+            priced = [item for item in chosen if any(offer.price for offer in item.offers)]
+            offers = distinct(
+                replace(offer, url=offer.url or self._url, name=offer.name or page.name or "")
+                for item in priced or chosen[:1]
+                for offer in item.offers
+            )
+        graph = items_in(self._graph | {"@type": "Product", "url": None}, self._links)[0].offers[0]
+        if len(offers) > 1:
+            shared = ScrapedProduct(self._url, "", image=graph.image, brand=graph.brand)
+            return [_filled(offer, shared) for offer in offers], method
+        price, details = page.price(), page.details()
+        seen = ScrapedProduct(
+            url=self._url,
+            name=page.name or "",
+            price=price.value if price else None,
+            currency=price.currency if price else None,
+            image=page.image(self._links),
+            sku=page.sku(self._url),
+            gtin=page.gtin(),
+            brand=next((value for key, value in details.items() if role(key) == "brand"), None),
+            availability=page.availability(),
+            info=details,
+        )
+        others = [item.offers[0] for item, _ in own if len(item.offers) == 1]
+        product = _filled(*offers, *others, replace(graph, name=seen.name or graph.name), seen)
+        if any(item.is_range for item, _ in own) and not any(offer.price for offer in offers):
+            product = replace(product, price=None)
+        elif price and product.price and round(product.price * 1000, 2) == price.value:
+            # Markup that says 24.990 where the page shows twenty-four thousand.
+            product = replace(product, price=price.value)
+        general = product
+        product = overridden(product, self._root, self._own_selectors, self._links, keep=True)
+        is_product = own or "@type" in self._graph or product.price or product.sku or product.gtin
+        return [product] if is_product else [], method if product == general else "selectors"
+
+    @property
+    def _own_selectors(self) -> Selectors:
+        """Selectors written for a result's card would find a suggestion on a product's page."""
+        if self._selectors.product:
+            return Selectors.model_construct(**(self._selectors.model_extra or {}))
+        return self._selectors.model_copy(update={"url": None})
+
+    def _selected(self) -> _Found:
+        if not self._selectors.product:
+            return [], None
+        products = []
+        nodes = select(self._root, self._selectors.product)
+        for node, card in zip(
+            nodes, card_at(nodes, self._root, self._shown, self._links), strict=True
+        ):
+            product = overridden(card, node, self._selectors, self._links, keep=False)
+            products.append(self._addressed(product))
+        return [product for product in products if product.name], "selectors"
+
+    def _results(self) -> _Found:
+        cards = self._result_cards()
+        products = {card.product.url: card.product for card in reversed(cards)}
+        products = {card.product.url: products[card.product.url] for card in cards}
+        method: Method = "cards"
+        marked: dict[str, list[ScrapedProduct]] = {}
+        by_name = {_words(product.name): url for url, product in products.items()}
+        suggested = {card.product.url for card in self._cards} - products.keys()
+        listed = [pair for pair in self._free if not (cards and pair in self._own_items)]
+        for source in ("microdata", "json-ld"):
+            found: dict[str, list[ScrapedProduct]] = {}
+            for item, item_method in listed:
+                if item_method == source:
+                    url = (
+                        item.offers[0].url or by_name.get(_words(item.name)) or self._link_of(item)
+                    )
+                    if url not in products:
+                        url = (
+                            by_name.get(_words(item.name), url)
+                            if _bare(url) == _bare(by_name.get(_words(item.name), ""))
+                            else url
+                        )
+                    if url not in suggested:
+                        method = item_method
+                        for offer in item.offers:
+                            offer = self._addressed(replace(offer, url=offer.url or url))
+                            found.setdefault(url or offer.url, []).append(offer)
+            marked |= found
+        results = []
+        for url in products | marked:
+            offers = distinct(marked.get(url, ()))
+            if len(offers) > 1:
+                results += offers
+            else:
+                results.append(_filled(*offers, *filter(None, [products.get(url)])))
+        nodes = {card.product.url: card.node for card in cards}
+        selected = [
+            overridden(p, nodes[p.url], self._selectors, self._links, keep=True)
+            if p.url in nodes
+            else p
+            for p in results
+        ]
+        return selected, method if selected == results else "selectors"
+
+    def _result_cards(self) -> list[Card]:
+        cards = [card for card in self._cards if card.place == Place.MAIN]
+        if cards or self._says_empty or signs.needs_browser(self._root, self._shown):
+            return cards
+        return [card for card in self._cards if card.place == Place.BESIDE and card.product.price]
+
+    def _link_of(self, item: Item) -> str:
+        if item.node is not None:
+            return card_at([item.node], self._root, self._shown, self._links)[0].url
+        return self._anchors.get(one_line(item.name), "")
+
+    @cached_property
+    def _anchors(self) -> dict[str, str]:
+        anchors = self._root.css("a[href]")
+        return {text_of(a): self._links.product(a.attributes["href"]) or "" for a in anchors}
+
+    def _addressed(self, product: ScrapedProduct) -> ScrapedProduct:
+        """A product with no page of its own is known by its place in the list."""
+        if product.url:
+            return product
+        return replace(product, url=with_fragment(self._url, product.sku or product.name))
+
+
+def _filled(first: ScrapedProduct, *others: ScrapedProduct) -> ScrapedProduct:
+    """The first, with what it lacks from the others. A price brings its own currency."""
+    for other in others:
+        empty = (field.name for field in fields(first) if not getattr(first, field.name))
+        gains = {name: getattr(other, name) for name in empty}
+        if first.price and other.price != first.price:
+            gains.pop("currency", None)
+        elif other.price and other.currency and not first.price:
+            gains["currency"] = other.currency
+        first = replace(first, **gains | {"info": {**other.info, **first.info}})
+    return first
+
+
+def _words(name: str | None) -> Iterable[str]:
+    return tuple(re.findall(r"\w+", (name or "").casefold()))
+
+
+def _bare(url: str) -> str:
+    """An address without what only picks a variant."""
+    return re.sub(r"^https?://(?:www\.)?|#.*|[?&](?:variant|sku|attribute_)\w*=.*", "", url).rstrip(
+        "/"
+    )

@@ -1,0 +1,161 @@
+"""The text that a page shows, and the amounts in it, each traced to its element."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+
+from docclass.products.extraction.dom import Node, hints, lineage
+from docclass.products.extraction.money import Amount, amounts_in, bare_amounts, payable
+
+PRICE_HINT = re.compile(r"price| (?:preco|precio|prezzo|prix|preis|prijs|cena|pris|valor) ")
+
+_INLINE = frozenset(
+    "a abbr b bdi bdo big data del em font i ins label mark nobr s small span strike strong sub "
+    "sup u meta link img -comment".split()
+)
+_UNSEEN = frozenset("script style template noscript svg select textarea iframe head".split())
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_HIDING_CLASSES = frozenset(("hidden", "hide", "d-none", "is-hidden", "ng-hide"))
+_SHOWN_WHEN_WIDE = re.compile(r"(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
+_STRUCK = re.compile(r" (?:strike\w*|line through|linethrough|crossed|riscado|tachado|barre) ")
+_SECONDARY = re.compile(
+    r" (?:old|was|before|previous|prev|original|compare|rrp|msrp|uvp|regular|antigo|anterior"
+    r"|oldprice|listprice|unit|per|ppu|tax|excl|excluding|member|socio|(?:preco|price) de) "
+    r"|(?<! product)(?<! products) list price "
+)
+_OTHER = re.compile(
+    r" (?:instal+ments?|parcel\w+|cuotas?|monthly|financ\w+|savings?|save|saved|economia|shipping"
+    r"|frete|delivery|cashback|coupon) "
+)
+_CENTS_HINT = re.compile(r" (?:cents?|centavos|decimals?|fraction|sup|pence) ")
+_WHOLE_END = re.compile(r"(?<![0-9.,])(?:[0-9]+|[0-9]{1,3}(?:([., ])[0-9]{3})+)\Z")
+_TWO_DIGITS = re.compile(r"[0-9]{2}(?: ?[^\w\s%.,]| ?[^\W\dx]{2,3})?")
+
+
+@dataclass(frozen=True, slots=True)
+class Tag:
+    """A price tag: an amount, and the element that holds its digits."""
+
+    amount: Amount
+    node: Node
+
+
+class Shown:
+    """In `text`, a line break parts blocks, and two spaces part elements within a line."""
+
+    def __init__(self, root: Node) -> None:
+        self._pieces: list[str] = []
+        self._starts: list[int] = []
+        self._nodes: list[Node] = []
+        self._length = 0
+        self._walk(root)
+        self.text = "".join(self._pieces)
+        amounts = amounts_in(self.text)
+        amounts = sorted(amounts + self._unsigned(amounts), key=lambda amount: amount.start)
+        self.tags = [_styled(amount, self.node_at(amount.digits)) for amount in amounts]
+
+    def node_at(self, offset: int) -> Node:
+        return self._nodes[max(bisect_right(self._starts, offset) - 1, 0)]
+
+    def offset_of(self, node: Node) -> int | None:
+        """Where an element's text starts, if it is shown."""
+        inside = {part.mem_id for part in node.traverse()}
+        pairs = zip(self._starts, self._nodes, strict=True)
+        return next((start for start, holder in pairs if holder.mem_id in inside), None)
+
+    def price(self, tags: list[Tag]) -> Amount | None:
+        return payable((tag.amount for tag in tags), self.text)
+
+    def _walk(self, root: Node) -> None:
+        # A stack, since pages nest deeper than Python recurses. None ends a block.
+        stack: list[Node | None] = [root]
+        gap = ""
+        while stack:
+            node = stack.pop()
+            if node is None:
+                gap = "\n"
+            elif node.is_text_node:
+                if (words := " ".join((node.text_content or "").split())) and node.parent:
+                    self._add(words, gap, node.parent)
+                    gap = "  "
+            elif node.is_element_node and (node is root or not is_hidden(node)):
+                if node.tag not in _INLINE:
+                    gap = "\n"
+                    stack.append(None)
+                stack += reversed(list(node.iter(include_text=True)))
+
+    def _add(self, words: str, gap: str, node: Node) -> None:
+        if self._pieces and words[0] in "0123456789.,":
+            gap = self._joint(words, gap, node)
+        self._starts.append(self._length + len(gap))
+        self._nodes.append(node)
+        self._pieces.append(gap + words)
+        self._length += len(gap) + len(words)
+
+    def _joint(self, words: str, gap: str, node: Node) -> str:
+        """Shops set a price's cents in an element of their own, with or without the mark."""
+        tail = "".join(self._pieces[-2:])[-20:]
+        if re.search(r"[0-9][.,]\Z", tail) and _TWO_DIGITS.fullmatch(words):
+            return ""
+        if not (whole := _WHOLE_END.search(tail)):
+            return gap
+        if re.match(r"[.,](?:[0-9]{2,3}(?![0-9])|-|\Z)", words):
+            return ""
+        is_cents = node.tag == "sup" or _CENTS_HINT.search(hints(node))
+        if _TWO_DIGITS.fullmatch(words) and (is_cents or (gap != "\n" and _in_price(node, 2))):
+            return "." if whole[1] == "," else ","
+        return gap
+
+    def _unsigned(self, signed: list[Amount]) -> list[Amount]:
+        """Numbers with no currency, in an element that is named as a price."""
+        taken = {amount.digits for amount in signed}
+        found = []
+        for number in re.finditer(
+            r"(?:^|(?<=  ))[0-9][0-9.,]*(?: [0-9][0-9.,]*)?(?:,-)?(?=$|  )", self.text, re.M
+        ):
+            at = number.start()
+            if at not in taken and _in_price(node := self.node_at(at), 2):
+                is_count = re.search(r" (?:qty|quantity|count|percent\w*|discount) ", hints(node))
+                is_beside = any(
+                    abs(at - other) < 30 for other in range(at - 30, at + 30) if other in taken
+                )
+                if not is_count and not is_beside:
+                    found += [
+                        replace(amount, start=at, end=number.end(), digits=at)
+                        for amount in bare_amounts(number[0])
+                    ]
+        return found
+
+
+def is_hidden(node: Node) -> bool:
+    if node.tag in _UNSEEN:
+        return True
+    attributes = node.attributes
+    if "hidden" in attributes or _HIDING_STYLE.search(attributes.get("style") or ""):
+        return True
+    classes = attributes.get("class") or ""
+    return not _HIDING_CLASSES.isdisjoint(classes.split()) and not _SHOWN_WHEN_WIDE.search(classes)
+
+
+def _in_price(node: Node, levels: int) -> bool:
+    return any(PRICE_HINT.search(hints(part)) for part, _ in zip(lineage(node), range(levels)))
+
+
+def _styled(amount: Amount, node: Node) -> Tag:
+    """What the markup around an amount says of it, where the words around it do not."""
+    role = amount.role
+    for part, _ in zip(lineage(node), range(4), strict=False):
+        # A wrapper's name describes the whole offer, as in "price has-old-price".
+        if part is not node and len(re.findall(r"\d[\d.,]*", part.text(separator=" "))) > 2:
+            break
+        names = hints(part)
+        style = part.attributes.get("style") or ""
+        if part.tag in ("del", "s", "strike") or "line-through" in style or _STRUCK.search(names):
+            role = "other"
+        elif role != "price" or len(part.text(strip=True)) > 40:
+            continue
+        elif _OTHER.search(names) and not re.search(" (?:free|with|has) ", names):
+            role = "other"
+        elif _SECONDARY.search(names):
+            role = "secondary"
+    return Tag(replace(amount, role=role), node)

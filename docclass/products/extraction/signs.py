@@ -1,0 +1,119 @@
+"""What a page says about itself: more pages, no results, a bot wall, or scripts still to run."""
+
+import re
+from urllib.parse import parse_qsl, urlsplit
+
+from docclass.products.extraction.dom import Links, Node, hints, lineage, text_of
+from docclass.products.extraction.regions import Place, Regions
+from docclass.products.extraction.shown import Shown
+from docclass.products.extraction.wording import BOT_WALL, NEXT, NOTHING_FOUND
+
+_PAGER = re.compile(r" (?:pagina\w+|pager|paging|pages?) ")
+_NOT_A_PAGER = re.compile(r" (?:carousel|slider|slick|swiper|owl|gallery|disabled|reviews?) ")
+_PAGE_KEYS = re.compile(r"p|pg|page|paged|pagina|page_?n\w*|current_?page", re.IGNORECASE)
+_WALL_PARTS = (
+    "#challenge-form,#challenge-running,#cf-wrapper,#px-captcha,script[src*='/chl_page/'],"
+    "[src*='captcha-delivery.'],iframe[src*='_Incapsula_'],form[action*=captcha i],"
+    "script[src*='awswaf'][src*='challenge']"
+)
+_CAPTCHAS = ".g-recaptcha,.h-captcha,.cf-turnstile,img[src*=captcha i],iframe[src*=captcha i]"
+_MOUNTS = (
+    "#root,#app,#__next,#__nuxt,app-root,main,[id*=result i],[class*=result i],[id*=products i],"
+    "[class*=products i],[id*=product-list i],[class*=product-grid i],#hits,#grid,#list"
+)
+_WAITING = re.compile(
+    r"^(?:loading|carregando|cargando|searching|buscando|please wait|aguarde)\b|\{\{.{1,60}\}\}",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def next_url(root: Node, links: Links) -> str | None:
+    here = links.page.partition("#")[0]
+    number = str(_page_number(here) + 1)
+    best, found = 0, None
+    for node in root.css("a[href],link[rel~=next i][href]"):
+        href = node.attributes["href"] or "#"
+        if href[0] != "#" and (rank := _rank(node, number)) > best:
+            url = links.absolute(href)
+            if (
+                url
+                and url.partition("#")[0] != here
+                and urlsplit(url).netloc == urlsplit(here).netloc
+            ):
+                best, found = rank, url
+    return found
+
+
+def _rank(node: Node, number: str) -> int:
+    attributes = node.attributes
+    if "next" in (attributes.get("rel") or "").lower().split():
+        return 5
+    text = " ".join(node.text().split())
+    if len(text) > 40:
+        return 0
+    image = node.css_first("img[alt]")
+    labels = [text.strip(" ›»>→"), attributes.get("aria-label"), attributes.get("title")]
+    labels.append(image.attributes["alt"] if image else None)
+    is_worded = any(label and NEXT.fullmatch(label) for label in labels)
+    is_named = any(
+        " next " in hints(part) for part, _ in zip(lineage(node), range(2), strict=False)
+    )
+    if not (is_worded or is_named or text in (number, "›", ">", "→", "»", ">>")):
+        return 0
+    around = "".join(hints(part) for part, _ in zip(lineage(node), range(4), strict=False))
+    if _NOT_A_PAGER.search(around) or attributes.get("aria-disabled") == "true":
+        return 0
+    if is_worded or is_named:
+        return 4
+    # A double arrow often leads to the last page.
+    leads_on = str(_page_number(attributes["href"] or "")) == number
+    if text in ("»", ">>"):
+        return int(leads_on)
+    return 2 + (text != number) if leads_on or _PAGER.search(around) else 0
+
+
+def _page_number(url: str) -> int:
+    pairs = parse_qsl(url.partition("?")[2].partition("#")[0])
+    numbers = [value for key, value in pairs if _PAGE_KEYS.fullmatch(key)]
+    numbers += re.findall(r"/(?:page|pagina)[/-](\d+)", url)
+    return next((int(number) for number in numbers if re.fullmatch("[0-9]{1,6}", number)), 1)
+
+
+def says_empty(shown: Shown, regions: Regions) -> bool:
+    for found in NOTHING_FOUND.finditer(shown.text):
+        node = shown.node_at(found.start())
+        around = "".join(hints(part) for part, _ in zip(lineage(node), range(4), strict=False))
+        is_about_cart = re.search(
+            r"\b(?:cart|basket|bag|carrinho|compare|wish ?list)\b", around + text_of(node), re.I
+        )
+        if not is_about_cart and regions.place(node) == Place.MAIN:
+            return True
+    return False
+
+
+def is_challenge(root: Node, shown: Shown) -> bool:
+    """For a page without products. A shop's newsletter form may have a captcha too."""
+    if len(shown.text) > 2000:
+        return False
+    title = root.css_first("title")
+    if root.css_first(_WALL_PARTS) or BOT_WALL.search(
+        f"{title.text() if title else ''} {shown.text}"
+    ):
+        return True
+    return (
+        len(shown.text) < 300 and len(root.css("a[href]")) < 4 and bool(root.css_first(_CAPTCHAS))
+    )
+
+
+def needs_browser(root: Node, shown: Shown) -> bool:
+    """For a page without products: whether a script is likely to draw some."""
+    if not root.css_first("script:not([type*=json])"):
+        return False
+    if len(shown.text) < 100 or _WAITING.search(shown.text):
+        return True
+    return any(
+        node.tag in ("div", "ul", "ol", "section", "main", "tbody", "table", "app-root")
+        and not re.search(r" (?:suggest\w*|autocomplete|predictive|live) ", hints(node))
+        and not node.text(strip=True)
+        for node in root.css(_MOUNTS)[:200]
+    )

@@ -1,0 +1,166 @@
+"""What a product's own page shows: its name, price, codes and table of details."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from docclass.products.columns import role
+from docclass.products.extraction.cards import Card
+from docclass.products.extraction.dom import (
+    Links,
+    Node,
+    hints,
+    image_of,
+    lineage,
+    one_line,
+    text_of,
+)
+from docclass.products.extraction.money import Amount
+from docclass.products.extraction.regions import Place, Regions
+from docclass.products.extraction.shown import PRICE_HINT, Shown, Tag
+from docclass.products.extraction.wording import BUY, stock_in
+
+MAX_DETAILS = 50
+
+_CURRENT = re.compile(r" (?:sale|special|final|current|now|our|best|actual|main|por|new|offer) ")
+_SKU_LABEL = re.compile(
+    r"(?<![^\W\d])(?:sku|(?:item|product|article|art|stock|catalog(?:ue)?|ad)[ .-]*"
+    r"(?:number|no|nr|code|id|#)|ref(?:er[eê]nc(?:e|ia))?|référence|réf|artikel-?(?:nummer|nr)"
+    r"|(?:c[oó]d(?:igo|ice|e)?|k[oó]d)\.?(?: d[eou]l?)?(?: (?:produ\w+|prodotto|art\w+|towaru|tovaru))?"
+    r"|артикул|код товара|商品編號|商品编号|商品番号|상품번호)"
+    r"(?![^\W\d])[\s.:：#º°]{1,6}(?=[\w./-]*\d)([A-Za-z0-9][A-Za-z0-9._/-]{1,30}[A-Za-z0-9])(?!\w)",
+    re.IGNORECASE,
+)
+_BARCODE_LABEL = re.compile(
+    r"\b(?:ean|gtin|upc|isbn|barcode|c[oó]digo de barras)(?:[ -]?1[234])?[\s:#]{1,6}([0-9]{8,14})\b",
+    re.IGNORECASE,
+)
+_CODE_IN_URL = re.compile(r"(?<![A-Za-z0-9])[A-Z0-9]*[0-9][A-Z0-9]*(?![A-Za-z0-9])|[0-9]{5,}")
+
+
+class ProductPage:
+    def __init__(
+        self, root: Node, shown: Shown, regions: Regions, cards: list[Card], name: str | None
+    ) -> None:
+        self._root, self._shown, self._regions = root, shown, regions
+        self._title = _title(root, name)
+        self._at = (shown.offset_of(self._title) if self._title else None) or 0
+        self._around_title = {part.mem_id for part in lineage(self._title)}
+        # A lone card is as likely the box with the price and a link to the delivery terms.
+        parents = Counter(card.node.parent.mem_id for card in cards if card.node.parent)
+        self._cards = {
+            card.node.mem_id
+            for card in cards
+            if card.node.parent and parents[card.node.parent.mem_id] > 1
+        } - self._around_title
+        self.name = text_of(self._title) if self._title else None
+
+    def price(self) -> Amount | None:
+        tags = [tag for tag in self._shown.tags if tag.amount.value and self._is_own(tag.node)]
+        scored = [(self._score(tag), tag) for tag in tags if tag.amount.role != "other"]
+        score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
+        if best is None or score < 0 or best.amount.role == "bound":
+            return None
+        at = tags.index(best)
+        return self._shown.price([best, *(t for t in tags[at + 1 : at + 2])])
+
+    def can_be_bought(self) -> bool:
+        buttons = self._root.css("button,input[type=submit],a[class]")
+        return any(
+            BUY.match(text_of(button) or button.attributes.get("value") or "")
+            and self._is_own(button)
+            for button in buttons
+        )
+
+    def availability(self) -> str | None:
+        return stock_in(self._shown.text[self._at : self._at + 600])
+
+    def sku(self, url: str) -> str | None:
+        if code := self._labelled(_SKU_LABEL):
+            return code
+        for node in self._root.css("[itemprop=sku],.sku,[data-sku],[data-product-sku]"):
+            attributes = node.attributes
+            given = map(attributes.get, ("data-sku", "data-product-sku", "content"))
+            code = next(filter(None, given), None) or text_of(node)
+            if re.fullmatch(r"(?=.*\d)[\w./-]{3,40}", code) and self._is_own(node):
+                return code
+        # The shop's own number for the product is in the address, and again in the page's forms.
+        fields = {node.attributes["value"] for node in self._root.css("input[value]")}
+        codes = [code for code in _CODE_IN_URL.findall(url.split("/", 3)[-1]) if len(code) >= 5]
+        known = (code for code in codes if code in fields or code in self._shown.text)
+        return next((code for code in known if code not in (self.name or "")), None)
+
+    def image(self, links: Links) -> str | None:
+        for part, _ in zip(lineage(self._title), range(4), strict=False):
+            images = (image_of(node, links) for node in part.css("img") if self._is_own(node))
+            if image := next(filter(None, images), None):
+                return image
+        return None
+
+    def gtin(self) -> str | None:
+        return self._labelled(_BARCODE_LABEL)
+
+    def details(self) -> dict[str, str]:
+        """The table of specifications, which can fill a catalogue's columns of the same names."""
+        found: dict[str, str] = {}
+        for label, value in self._pairs():
+            key, text = text_of(label).rstrip(": "), text_of(value)
+            is_detail = 1 < len(key) <= 40 and key[0].isalpha() and 0 < len(text) <= 200
+            if is_detail and role(key) in (None, "brand") and self._is_own(label):
+                found.setdefault(key, text)
+                if len(found) == MAX_DETAILS:
+                    break
+        return found
+
+    def _pairs(self) -> Iterator[tuple[Node, Node]]:
+        for row in self._root.css("tr"):
+            cells = [cell for cell in row.iter() if cell.tag in ("td", "th")]
+            if len(cells) == 2 and cells[1].tag == "td" and not row.css_first("table,input,select"):
+                yield cells[0], cells[1]
+        for value in self._root.css("dt + dd"):
+            label = value.prev
+            while label is not None and label.tag != "dt":
+                label = label.prev
+            if label is not None:
+                yield label, value
+
+    def _labelled(self, label: re.Pattern[str]) -> str | None:
+        found = label.finditer(self._shown.text)
+        return next((m[1] for m in found if self._is_own(self._shown.node_at(m.start(1)))), None)
+
+    def _is_own(self, node: Node) -> bool:
+        if self._regions.place(node) == Place.ELSEWHERE:
+            return False
+        return not any(part.mem_id in self._cards for part in lineage(node))
+
+    def _score(self, tag: Tag) -> float:
+        """How much an amount looks like the page's price. Below 0, it is better to give none."""
+        around = list(lineage(tag.node))
+        names = "".join(hints(part) for part in around[:3])
+        distance = tag.amount.start - self._at
+        line = self._shown.text[max(tag.amount.start - 80, 0) : tag.amount.start].rpartition("\n")[
+            2
+        ]
+        line += self._shown.text[tag.amount.end : tag.amount.end + 80].partition("\n")[0]
+        score = 2.0 + 2 * bool(PRICE_HINT.search(names)) + 0.5 * bool(_CURRENT.search(names))
+        score -= min((distance if distance >= 0 else -3 * distance + 100) / 600, 4.5)
+        score -= min(len(one_line(line)) / 30, 2.5)
+        score -= 1.5 * (tag.amount.role == "secondary")
+        score -= 1.0 * (self._regions.place(tag.node) == Place.BESIDE)
+        return score - 2 * any(part.tag == "a" for part in around)
+
+
+def _title(root: Node, name: str | None) -> Node | None:
+    """The heading that agrees best with the name that the page gives itself."""
+    tab = root.css_first("title")
+    words = set(re.findall(r"\w+", (name or (tab.text() if tab else "")).lower()))
+
+    def fitness(heading: Node) -> float:
+        own = set(re.findall(r"\w+", heading.text(separator=" ").lower()))
+        if not own or " logo " in hints(heading):
+            return 0
+        return 0.4 * (heading.tag == "h1") + len(own & words) / len(own | words)
+
+    headings = root.css("h1,h2,h3,[itemprop=name],[class*=product][class*=name i],[class*=title i]")
+    best = max(headings[:500], key=fitness, default=None)
+    return best if best is not None and fitness(best) >= 0.3 else None

@@ -1,0 +1,72 @@
+"""What shops say, in the languages that they most often say it in."""
+
+import re
+
+
+def _any(*phrases: str) -> re.Pattern[str]:
+    return re.compile("|".join(phrases), re.IGNORECASE)
+
+
+BUY = _any(
+    r"add to (?:\w+ )?(?:cart|bag|basket|trolley)|buy(?: it)?(?: now)?\b|comprar(?: agora)?",
+    r"adicionar(?: (?:ao|à|a|no) \w+)?|(?:añadir|agregar) a(?:l| la) \w+|in den warenkorb",
+    r"ajouter au panier|aggiungi al carrello|acquista|in winkelwagen|do koszyka|do košík[ua]",
+)
+_SOLD_OUT = _any(
+    r"out of stock|sold out|(?:currently |temporarily )unavailable|no longer available|esgotado",
+    r"indispon[ií]vel|sem (?:estoque|stock)|fora de estoque|agotado|sin stock|ausverkauft|épuisé",
+    r"nicht (?:verfügbar|lieferbar)|rupture de stock|indisponible|esaurito|non disponibile",
+)
+_IN_STOCK = _any(r"(?<!not )(?<!back )\bin stock|em (?:estoque|stock)|en stock|auf lager")
+# Links and labels that are not a product's name.
+ACTION = _any(
+    BUY.pattern,
+    _SOLD_OUT.pattern,
+    _IN_STOCK.pattern,
+    r"(?:view|see|read|learn|shop|show|ver|veja|saiba|voir|more|mais|mehr|quick)"
+    r" ?(?:more|all|now|products?|items?|details?|info\w*|view|look|shop|add|offers?|options|mais"
+    r"|más|produto|producto|detalhes|todos|tudo|ofertas?|opções)?",
+    r"details?|detalhes|espiar|compar[ae]r?|(?:add to )?(?:wish ?list|compare)|favoritos?",
+    r"(?:select|choose) options?|sale|new|novo|oferta|promoção|lançamento|sponsored|patrocinado",
+    r"\(?\d+\)? ?(?:reviews?|ratings?|avalia\w+|opini\w+|offers?|colou?rs|cores)\)?|write a review",
+    r"(?:free (?:shipping|delivery)|frete grátis|portes grátis|envío gratis).*|-?\d+ ?% ?(?:off)?",
+    r"from|de|por|a partir de|price|preço|was|now|save|under|over|até|acima de|to|a|and above",
+    r"next|previous|próxim[ao]|anterior|seguinte|(?:product )?(?:image|photo|thumbnail)|imagem|foto",
+    r"(?:em até |ou )?\d+ ?x(?: de)?.{0,20}juros",
+)
+NOTHING_FOUND = _any(
+    r"\bno (?:\w+ ){0,2}(?:results?|products?|items?|matches)\b(?! in (?:the |your )|\W+image)",
+    r"(?<![\d.,$-])\b0 (?:search )?(?:results?|resultados?|treffer|ergebnisse|résultats?|risultati)",
+    r"(?<![\d.,])\b0 (?:products?|items?|produtos?|itens|productos?) (?:found|match|encontrad)",
+    r"(?:found|encontramos|encontrados?) 0\b|nothing (?:was )?(?:found|match)",
+    r"(?:did ?n[o'’]t|could ?n[o'’]t|can ?n?[o'’]t|does ?n[o'’]t|unable to) "
+    r"(?:match|find|return|yield) (?:any|a match|results|products)",
+    r"there is no product|nenhum (?:resultado|produto|item)(?! no (?:seu )?carrinho)|sem resultados",
+    r"n[ãa]o (?:encontr(?:amos|ou)|fo(?:i|ram) encontrad\w+|retornou|obteve|há produtos|existem pro)",
+    r"nada (?:foi )?encontrado|sin resultados|no se (?:han? )?(?:encontr|hall)|no hay (?:res|prod)",
+    r"ningún (?:resultado|producto)|keine (?:\w+ )?(?:\w*ergebnisse|treffer|produkte|artikel gef)",
+    r"aucun (?:résultat|produit)|nessun (?:risultato|prodotto)|geen (?:resultaten|producten)",
+)
+BOT_WALL = _any(
+    r"just a moment|attention required|checking (?:your browser|if the site)|access denied",
+    r"(?:verify|confirm|prove)\w* (?:that )?you(?: are|['’]re) (?:a |not a )?(?:human|robot)",
+    r"are you (?:a )?(?:human|robot)|not a robot|robot check|robot or human|unusual traffic",
+    r"pardon our interruption|press (?:&|and) hold|(?:have|has) been blocked|request unsuccessful",
+    r"(?:enter|type) the characters|(?:complete|solve) the (?:captcha|security check)|acesso negado",
+    r"não (?:sou|é) um robô|você é (?:um )?humano|verificação de segurança|human verification",
+    r"requested url was rejected|too many requests",
+)
+NEXT = _any(
+    r"(?:go to )?next(?: page| \d+| results)?|(?:página )?(?:próxim[ao]|seguinte|siguiente)(?: página)?",
+    r"avançar|weiter|nächste(?: seite)?|(?:page )?suivante?|(?:pagina )?successiv[ao]|avanti",
+    r"volgende|(?:load|show) more(?: \w+)?|(?:carregar|mostrar) mais(?: \w+)?|ver mais produtos",
+)
+
+
+def stock_in(text: str) -> str | None:
+    """Availability as schema.org names it, if the text tells."""
+    sold_out = _SOLD_OUT.search(text)
+    # Themes keep a "Sold out" badge in every card, and show it by style sheet.
+    if sold_out:
+        return None if BUY.search(text) or _IN_STOCK.search(text) else "OutOfStock"
+    return "InStock" if _IN_STOCK.search(text) else None

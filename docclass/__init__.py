@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "addon": ["Addon"],
     "errors": ["InputError"],
+    "senders.configured": ["make_sender"],
     "senders.sender": ["GroupSender", "Problem", "Progress", "SelectiveSender", "Sender", "Summary"],
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names}

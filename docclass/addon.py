@@ -43,6 +43,9 @@ _RULES = {
     "SCHEDULER_PRIORITY_QUEUE": "docclass.middlewares.politeness.ReadySourceQueue",
     # The store resumes runs; JOBDIR would skip pages after a kill.
     "JOBDIR": None,
+    # They would drop requests without a word; docclass has limits of its own.
+    "URLLENGTH_LIMIT": 0,
+    "DEPTH_LIMIT": 0,
 }
 _COMPONENTS: dict[str, dict[str, dict[str, int | None]]] = {
     "both": {

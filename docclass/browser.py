@@ -31,7 +31,7 @@ def enable(settings: BaseSettings) -> None:
     program = next(filter(None, map(shutil.which, [named] if named else _NAMES)), None)
     if program is None:
         raise InputError(
-            f"browser = true needs Chromium, and {named or 'none'} was {'not ' * bool(named)}found. "
+            f"browser = true needs Chromium, which is not {f'at {named}' if named else 'on PATH'}. "
             "Install it (apt install chromium), or set DOCCLASS_CHROMIUM to its path."
         )
     handler = "docclass.rendering.RenderingHandler"

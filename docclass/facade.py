@@ -26,11 +26,9 @@ class Facade:
     def __init__(self, settings: Mapping[str, Any]) -> None:
         # How the last run went: whether it was complete, and what it could not cover.
         self.summary: Summary | None = None
-        self._settings = Settings()
         # An empty config: a docclass.toml that happens to lie here must not send anything.
         own = {"DOCCLASS_CONFIG": {}, "DOCCLASS_SUMMARY": False, "DOCCLASS_RETURNS_ITEMS": True}
-        self._settings.setdict(own | dict(settings), "cmdline")
-        self._settings.set("TWISTED_REACTOR_ENABLED", False, "cmdline")
+        self._values = own | dict(settings) | {"TWISTED_REACTOR_ENABLED": False}
         self._stop = threading.Event()
 
     def stop(self) -> None:
@@ -69,8 +67,13 @@ class Facade:
         def keep(item: Any) -> None:
             items.append(item)
 
-        runner = AsyncCrawlerRunner(self._settings.copy())
+        # Scrapy copies its settings deeply, and the user's own objects must stay themselves.
+        own = {key: value for key, value in self._values.items() if key.startswith("DOCCLASS_")}
+        settings = Settings()
+        settings.setdict({k: v for k, v in self._values.items() if k not in own}, "cmdline")
+        runner = AsyncCrawlerRunner(settings)
         crawler = runner.create_crawler(spider)
+        crawler.settings.setdict(own, "cmdline")
         crawler.signals.connect(keep, signals.item_scraped)
         crawling = runner.crawl(crawler, **arguments)
         while not (await asyncio.wait([crawling], timeout=0.05))[0]:

@@ -27,6 +27,10 @@ class Unreachable(exceptions.IgnoreRequest):
     """The request was not sent, because the site does not answer."""
 
 
+class GivenUp(Unreachable):
+    """The site stopped answering in the middle of the run."""
+
+
 class Stopped(exceptions.IgnoreRequest):
     """The request was not sent, because the run is ending."""
 
@@ -43,6 +47,8 @@ def explain(error: BaseException) -> tuple[str, str]:
         status = error.response.status
         kind = "blocked" if status in (401, 403, 407, 429, 451) else "failed"
         return kind, f"the server answered {status}"
+    if isinstance(error, OSError) and error.strerror:
+        text = error.strerror.lower()
     if isinstance(error, Blocked):
         return "blocked", text
     if "max size" in text or "DOWNLOAD_MAXSIZE" in text:

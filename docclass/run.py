@@ -4,15 +4,16 @@ import asyncio
 import logging
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
+from scrapy.utils.url import strip_url
 from sqlalchemy.exc import DBAPIError
 from twisted.python.failure import Failure
-from w3lib.url import strip_url
 
 from docclass.config import Config, load_config, open_store
 from docclass.errors import InputError
@@ -58,6 +59,10 @@ class Run:
         self.counts: Counter[str] = Counter()
         self.problems: list[Problem] = []
         self.summary: Summary | None = None
+        # Called at the end, in this order; `after_delivery` only if every recipient confirmed.
+        self.before_delivery: list[Callable[[], None]] = []
+        self.after_delivery: list[Callable[[], None]] = []
+        self.finally_: list[Callable[[], None]] = []
         self._terminal = Terminal() if crawler.settings.getbool("DOCCLASS_SUMMARY", True) else None
         self._began = time.monotonic()
         self._progress = Progress(0, 0)
@@ -67,8 +72,8 @@ class Run:
     def begin(self, locks: list[str], *, silent: bool = False) -> None:
         """Open the store and the recipients. A silent run tells no sender anything."""
         settings = self.crawler.settings
-        uses_config = settings.getbool("DOCCLASS_CONFIG_SENDERS", True) and not silent
-        senders = make_senders(self.config.senders, self.job) if uses_config else []
+        self.has_all_recipients = settings.getbool("DOCCLASS_CONFIG_SENDERS", True) and not silent
+        senders = make_senders(self.config.senders, self.job) if self.has_all_recipients else []
         senders += parts(settings, "DOCCLASS_SENDERS", Sender)
         # A facade's return value is its feed.
         has_feed = bool(settings.getdict("FEEDS")) or settings.getbool("DOCCLASS_RETURNS_ITEMS")
@@ -162,6 +167,7 @@ class Run:
     async def _end(self, reason: str) -> None:
         try:
             self.workers.close()
+            self._take(self.before_delivery)
             self._tell_progress()
             if reason != "finished":
                 self.report(Problem("stopped", self.source, f"ended early: {reason}", serious=True))
@@ -187,10 +193,20 @@ class Run:
             if feeds_written:
                 self.delivery.confirm_feed()
         finally:
-            for problem in self.delivery.close(self._summarise()):
+            failures = self.delivery.close(self._summarise())
+            for problem in failures:
                 self.crawler.stats.inc_value("docclass/problems/sender")
                 self.problems.append(problem)
+        confirmed = feeds_written and not failures
+        self._take(self.after_delivery * confirmed + self.finally_)
         self.record.finish(asdict(self._summarise()))
+
+    def _take(self, steps: list[Callable[[], None]]) -> None:
+        for step in steps:
+            try:
+                step()
+            except Exception as error:
+                self.crashed(self.source, error)
 
     def _summarise(self) -> Summary:
         return Summary(

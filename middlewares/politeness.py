@@ -15,7 +15,7 @@ from scrapy.exceptions import DownloadTimeoutError, IgnoreRequest
 from scrapy.http import Response
 from scrapy.pqueues import DownloaderAwarePriorityQueue
 
-from docclass.pace import PACE, Blocked, Pace, Stopped, Unreachable, host_of
+from docclass.pace import PACE, Blocked, GivenUp, Pace, Stopped, host_of
 from docclass.run import Run
 
 from .robots import CRAWL_DELAY
@@ -96,7 +96,7 @@ class PolitenessMiddleware:
     async def _wait(self, lane: _Lane, delay: float) -> None:
         while not self._run.stopping:
             if lane.timeouts >= MAX_TIMEOUTS:
-                raise Unreachable(f"the server did not answer {MAX_TIMEOUTS} times in a row")
+                raise GivenUp(f"the server did not answer {MAX_TIMEOUTS} times in a row")
             left = max(lane.last_reply + delay, lane.paused_until) - time.monotonic()
             if left <= 0:
                 return

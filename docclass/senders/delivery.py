@@ -66,9 +66,12 @@ class Delivery:
 
         return self._deliver(give, receipt)
 
-    def is_due(self, receipt: Receipt) -> bool:
-        everyone = filter(None, [self._feed, *self._senders])
-        return any(self._lacks(recipient, receipt) for recipient in everyone)
+    def is_due(self, receipt: Receipt, answer: Answer | None = None) -> bool:
+        """Whether any recipient lacks it, and wants it if it is an answer."""
+        return any(
+            self._lacks(recipient, receipt) and (answer is None or recipient.sender.wants(answer))
+            for recipient in filter(None, [self._feed, *self._senders])
+        )
 
     def notify(self, tell: Callable[[Sender], None]) -> None:
         for recipient in self._senders:

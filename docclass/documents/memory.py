@@ -1,0 +1,89 @@
+"""Telling news from what was reported before."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from copy import copy
+from dataclasses import fields
+from typing import Any
+
+from docclass.documents.document import Document, Snippet
+from docclass.documents.search import Answer, Search
+from docclass.text import digest
+
+# By search key: its `name`, the `marks` of the passages last found, and the `labels` that still
+# hold. A search that no longer answers keeps its marks, so a page that comes back is no news.
+Reported = dict[str, dict[str, Any]]
+
+
+class Memory(ABC):
+    """A memory of your own, in place of the store's (`remember`)."""
+
+    @abstractmethod
+    def contains(self, document: Document, search: Search) -> bool:
+        """True keeps this search's answers for this document from being reported."""
+
+    @abstractmethod
+    def add(self, document: Document, search: Search) -> None:
+        """Called when the run ends, if every feed and sender has confirmed its answers."""
+
+    def close(self) -> None:  # noqa: B027
+        pass
+
+
+class NullMemory(Memory):
+    """Remembers nothing, whatever `remember` says."""
+
+    def contains(self, document: Document, search: Search) -> bool:
+        return False
+
+    def add(self, document: Document, search: Search) -> None:
+        pass
+
+
+def search_key(search: Search | str) -> str:
+    return digest(str(search), getattr(search, "fingerprint", ""))
+
+
+def answer_id(source: str, answer: Answer, edition: int = 0) -> str:
+    """The same whenever the same news is found again. `edition` counts a document's news."""
+    about = (source, answer.location.url, str(edition), answer.change, search_key(answer.search))
+    return digest(*about, *_marks(answer))
+
+
+def news_among(
+    answers: Iterable[Answer], asked: Iterable[str], before: Mapping[str, Mapping[str, Any]]
+) -> tuple[list[Answer], Reported]:
+    """The answers that are news, cut down to their new passages, and what to remember."""
+    gone = {key: {**before[key], "labels": []} for key in before.keys() & asked}
+    now: Reported = {}
+    news = []
+    for answer in answers:
+        key, marks = search_key(answer.search), _marks(answer)
+        found = now.setdefault(key, {"name": str(answer.search), "marks": [], "labels": []})
+        found["marks"] += marks
+        found["labels"] = [*dict.fromkeys([*found["labels"], answer.label])]
+        old = set(before.get(key, {}).get("marks", ()))
+        if not old.issuperset(marks):
+            fresh = tuple(each for each in answer.snippets if _mark(answer, each) not in old)
+            news.append(replace_in(answer, snippets=fresh, change="changed" if old else "new"))
+    return news, {key: dict(each) for key, each in before.items()} | gone | now
+
+
+def replace_in(answer: Answer, **changes: Any) -> Answer:
+    """`dataclasses.replace`, also for a subclass with an `__init__` of its own."""
+    changed = copy(answer)
+    vars(changed).update(changes)
+    return changed
+
+
+def _marks(answer: Answer) -> list[str]:
+    if answer.snippets:
+        return [_mark(answer, snippet) for snippet in answer.snippets]
+    added = sorted(vars(answer).keys() - {field.name for field in fields(Answer)})
+    values = json.dumps([vars(answer)[name] for name in added], default=str)
+    return [digest(answer.label or "", str(answer.count), values)]
+
+
+def _mark(answer: Answer, snippet: Snippet) -> str:
+    return digest(answer.label or "", snippet.passage or snippet.text)

@@ -1,0 +1,67 @@
+"""From arguments, config and settings to the sites of a run."""
+
+from collections.abc import Iterator, Sequence
+
+from docclass.documents.memory import Memory
+from docclass.documents.options import SiteArguments
+from docclass.documents.readers import Reader
+from docclass.documents.search import Search
+from docclass.documents.storage import Storage
+from docclass.errors import InputError
+from docclass.run import Run, parts
+from docclass.sites.recall import Recall
+from docclass.sites.searches import configured_searches, make_searches
+from docclass.sites.site import Parts, Site, Visit
+from docclass.store.documents import Archive
+
+
+def open_sites(run: Run, names: Sequence[str | None], given: SiteArguments) -> list[Site]:
+    """Check everything, then begin the run. A name of None is the source that `-a` describes."""
+    settings, config = run.crawler.settings, run.config
+    # A search given after -a is asked alone.
+    typed = make_searches(given)
+    shared = typed or configured_searches(config.searches)
+    shared += parts(settings, "DOCCLASS_SEARCHES", Search)
+    readers = parts(settings, "DOCCLASS_READERS", Reader)
+    storages = parts(settings, "DOCCLASS_STORAGE", Storage)
+    memory = next(iter(parts(settings, "DOCCLASS_MEMORY", Memory)), None)
+    sites = []
+    for name in names:
+        options = given.over(config.sites[name]) if name else given
+        own = [] if typed else make_searches(options)
+        sites.append(Site(run, name, options, Parts([*own, *shared], readers, storages, memory)))
+    if given.stored and given.forget:
+        raise InputError("Give either stored or forget.")
+    locked = [site.key for site in sites if (site.remembers or given.forget) and not given.stored]
+    run.begin(locked, silent=given.stored or given.forget)
+    if memory:
+        run.finally_.append(memory.close)
+    for site in sites:
+        if given.forget:
+            run.count("forgotten_documents", Archive(run.store, site.key).forget())
+        elif site.remembers and not given.stored:
+            site.recall = Recall(site)
+            run.before_delivery.append(site.recall.close)
+            if site.recall.is_baseline:
+                run.say(f"{site.name}: setting a baseline. Nothing found now is reported.")
+    return sites
+
+
+def stored_visits(site: Site) -> Iterator[Visit]:
+    """The documents as the store has them, to try a search on."""
+    archive = Archive(site.run.store, site.key)
+    with_text = without_text = 0
+    for known in archive.all():
+        if known.has_text:
+            with_text += 1
+            site.run.count("documents")
+            if known.status != "ok":
+                site.report(known.status, known.url, known.problem or "")
+            yield Visit(archive.document(known, site.location(known.url, known.height)), site)
+        elif known.raw and not known.noindex:
+            without_text += 1
+    if without_text:
+        site.report("no_text", site.name, f"the text of {without_text:,} documents is not kept")
+    elif not with_text:
+        message = "nothing is stored; crawl it with remember = true first"
+        site.report("failed", site.name, message, serious=True)

@@ -1,0 +1,235 @@
+"""`remember`: what need not be fetched again, what is news, and what is still to be delivered."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+
+from docclass.documents.document import Document
+from docclass.documents.location import Location
+from docclass.documents.memory import news_among
+from docclass.documents.search import Answer
+from docclass.senders.delivery import Receipt
+from docclass.sites.reports import Report, make_report, restored_report
+from docclass.sites.site import Fetched, Site
+from docclass.store.documents import Archive, Known
+from docclass.store.schema import now, timestamp
+from docclass.text import digest
+
+# Delivered news is kept this long, and a recipient who is added gets it.
+NEWS_DAYS = 30
+# A run that goes on from an unfinished one trusts what that one read this recently.
+RESUME_HOURS = 12
+SILENT_DAYS = 30
+
+_BATCH, _BATCH_SECONDS = 200, 0.5
+_ACTIVE_DAYS_KEPT = 30
+
+
+@dataclass
+class SourceState:
+    """A pass is one walk of the whole source, in one run or, after a kill, in several."""
+
+    # When the unfinished pass began, if there is one.
+    began_at: str | None = None
+    passes: int = 0
+    # A digest of the rules and searches under which the last pass left nothing out.
+    finished_with: str | None = None
+    # The address and height of what that pass could not fetch.
+    failed: list[tuple[str, int]] = field(default_factory=list)
+    # The last days that brought a new document or an answer.
+    active_days: list[str] = field(default_factory=list)
+
+
+class Recall:
+    def __init__(self, site: Site) -> None:
+        self._site, self._options = site, site.options
+        self.archive = Archive(site.run.store, site.key)
+        self._state = state = SourceState(**self.archive.state())
+        self._searched = digest(*sorted(site.search_keys))
+        rules = (self._options.start, self._options.include, self._options.exclude)
+        self._rules = digest(self._searched, site.reading, repr(rules))
+        self._may_prune = state.finished_with == self._rules and self._options.cut_height > 0
+        self.retries = [site.location(*each) for each in state.failed if self._may_prune]
+        self.is_first = not state.passes and not state.began_at
+        self.is_baseline = self._options.baseline and not state.passes
+        self._resumed = state.began_at is not None
+        self._run_began_at = now()
+        self._began_at = state.began_at or self._run_began_at
+        self._trusted_since = max(self._began_at, _ago(RESUME_HOURS / 24))
+        self._revisit_before = _ago(self._options.revisit_days)
+        self._flushed = time.monotonic()
+        state.began_at, state.finished_with, state.failed = self._began_at, None, []
+        self.archive.save_state(asdict(state))
+
+    def known(self, url: str) -> Known | None:
+        return None if self.is_first else self.archive.get(url)
+
+    def serves(self, known: Known) -> bool:
+        """Whether the store can stand in for the document, as long as it has not changed."""
+        is_current = known.raw is not None and known.reading == self._site.reading
+        return is_current and (known.has_text or self.is_searched(known))
+
+    def is_searched(self, known: Known) -> bool:
+        return known.searched == self._searched
+
+    def can_wait(self, known: Known) -> bool:
+        """Whether the document need not be asked for in this run. Listings always are."""
+        recent = known.checked_at > self._revisit_before and self._options.revisit_days > 0
+        resumed = self._resumed and known.checked_at >= self._trusted_since
+        is_done = self.serves(known) and self.is_searched(known)
+        return is_done and not known.is_listing and (recent or resumed)
+
+    def had_its_turn(self, known: Known) -> bool:
+        """Read earlier in this pass. It goes last, so that runs that keep being cut get through."""
+        return known.checked_at >= self._began_at and not known.is_listing
+
+    def prunes(self, known: Known, location: Location) -> bool:
+        """Whether the links of this unchanged document can be left alone."""
+        return self._may_prune and location.height <= min(location.cut_height, known.height)
+
+    def confirm(self, known: Known, location: Location, fetched: Fetched) -> None:
+        """The document is as it was, and has been searched."""
+        self._put(replace(known, height=max(known.height, location.height)), fetched)
+
+    def add(
+        self, document: Document, fetched: Fetched, answers: Sequence[Answer] | None, whole: bool
+    ) -> Report | None:
+        """Remember a document, and return its news. `answers` is None if it was not searched."""
+        site, location = self._site, document.location
+        before = self.known(location.url)
+        known = Known.of(document, fetched.raw, site.reading)
+        known.height, known.changed_at = location.height, now()
+        if before:
+            known.reported, known.edition = before.reported, before.edition
+            known.is_listing = before.is_listing
+            if before.digest == known.digest and before.links == known.links:
+                known.changed_at = before.changed_at
+                known.height = max(known.height, before.height)
+        elif answers and (original := self._original_of(document)):
+            known.reported = original.reported
+            site.run.count("copies_of_known_documents")
+        report = None
+        if answers is not None:
+            news, known.reported = news_among(answers, site.search_keys, known.reported)
+            if news and not self.is_baseline:
+                labels = [*dict.fromkeys(each.label for each in answers if each.label)]
+                report = self._publish(known, site.as_searched(document), news, labels)
+        if report or not before:
+            self._note_activity()
+        known.searched = self._searched if whole else None
+        known.has_text = self._options.keep_days != 0 and not document.noindex
+        self._put(known, fetched, document if known.has_text else None, at_once=bool(report))
+        return report
+
+    def failed(self, location: Location) -> None:
+        self._state.failed.append((location.url, location.height))
+
+    def unseen(self) -> Iterator[Known]:
+        """Reported documents that this pass did not come across."""
+        self.archive.flush()
+        return (
+            known
+            for known in self.archive.all(self._began_at)
+            if any(each["labels"] for each in known.reported.values())
+        )
+
+    def remove(self, location: Location) -> Report | None:
+        """The server says that the document is gone."""
+        self.archive.flush()
+        known = self.archive.get(location.url)
+        if known is None:
+            return None
+        answers = [
+            Answer(each["name"], location, label, count=0, change="removed")
+            for key, each in known.reported.items()
+            for label in each["labels"]
+            if key in self._site.search_keys
+        ]
+        has_moved = self.archive.has_content(known.digest, self._run_began_at)
+        known.reported, known.searched, known.raw, known.has_text = {}, None, None, False
+        report = None
+        if answers and not has_moved:
+            labels = [each.label for each in answers if each.label]
+            report = self._publish(known, known.document(location), answers, labels)
+        self.archive.put(known)
+        self.archive.flush()
+        return report
+
+    def backlog(self) -> list[Report]:
+        """News that some recipient has not confirmed. Old news that all have is dropped."""
+        run = self._site.run
+        keep_days = self._options.keep_days
+        oldest = _ago(NEWS_DAYS if keep_days is None else min(NEWS_DAYS, keep_days))
+        due, old_ids, old_keys = [], [], []
+        for number, found_at, payload in self.archive.news():
+            report = restored_report(self._site, payload)
+            if any(run.delivery.is_due(Receipt(self._site.key, a.id), a) for a in report.answers):
+                due.append(report)
+            elif found_at < oldest and run.has_all_recipients:
+                old_ids.append(number)
+                old_keys += [answer.id for answer in report.answers]
+        self.archive.drop_news(old_ids, old_keys)
+        return due
+
+    def finish(self, *, reached: bool, whole: bool) -> None:
+        """The pass has ended. `reached`: every start answered. `whole`: no limit cut it short."""
+        self.archive.flush()
+        state = self._state
+        state.began_at = None
+        state.passes += reached
+        state.finished_with = self._rules if reached and whole else None
+        if reached and (days := self._silent_for()):
+            message = f"nothing new for {days} days; check that it has not moved"
+            self._site.report("silent", self._site.name, message)
+
+    def close(self) -> None:
+        self.archive.flush()
+        self.archive.save_state(asdict(self._state))
+        keep_days = self._options.keep_days
+        self.archive.drop_texts("" if keep_days is None else _ago(keep_days))
+
+    def _original_of(self, document: Document) -> Known | None:
+        if self.is_first or not document.text:
+            return None
+        return self.archive.with_content(document.digest, self._began_at)
+
+    def _publish(
+        self, known: Known, document: Document, news: Sequence[Answer], labels: Sequence[str]
+    ) -> Report:
+        known.edition += 1
+        report = make_report(self._site, document, news, labels, known.edition)
+        report.ledger = self._site.key
+        self.archive.add_news(report.payload())
+        return report
+
+    def _put(
+        self, known: Known, fetched: Fetched, text_of: Document | None = None, at_once: bool = False
+    ) -> None:
+        known.etag, known.modified = fetched.etag, fetched.modified
+        known.is_listing |= fetched.led_somewhere
+        known.checked_at = now()
+        waiting = self.archive.put(known, text_of)
+        if at_once or waiting >= _BATCH or time.monotonic() - self._flushed > _BATCH_SECONDS:
+            self.archive.flush()
+            self._flushed = time.monotonic()
+
+    def _note_activity(self) -> None:
+        days, today = self._state.active_days, now()[:10]
+        if today not in days[-1:]:
+            self._state.active_days = [*days, today][-_ACTIVE_DAYS_KEPT:]
+
+    def _silent_for(self) -> int:
+        """Days since the last news, if that is unusually long for this source."""
+        days = [datetime.fromisoformat(day).toordinal() for day in self._state.active_days]
+        if not days:
+            return 0
+        gaps = [later - earlier for earlier, later in pairwise(days)]
+        usual = max(4, 2 * max(gaps)) if len(gaps) >= 5 else SILENT_DAYS
+        quiet = datetime.now(UTC).toordinal() - days[-1]
+        return quiet if quiet > (self._options.silent_days or usual) else 0
+
+
+def _ago(days: float) -> str:
+    return timestamp(datetime.now(UTC) - timedelta(days=days))

@@ -1,0 +1,75 @@
+"""A document's answers as a feed item, and as the store keeps them until they are delivered."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from docclass.documents.document import Document
+from docclass.documents.location import Location
+from docclass.documents.memory import answer_id, replace_in
+from docclass.documents.search import Answer
+from docclass.items import DocumentItem
+from docclass.senders.payload import answer_fields, restored_answer
+from docclass.sites.site import Site
+
+
+class Report(DocumentItem):
+    """A feed item that also carries what senders are told."""
+
+    answers: Sequence[Answer] = ()
+    # The source under which deliveries are recorded; None if they are not.
+    ledger: str | None = None
+
+    def payload(self) -> dict[str, Any]:
+        """Plain data, from which `restored_report` makes the same report."""
+        return {
+            "item": {**self, "answers": []},
+            "answers": [answer_fields(answer) for answer in self.answers],
+            "labels": self.answers[0].document_labels,
+        }
+
+
+def make_report(
+    site: Site,
+    document: Document,
+    answers: Sequence[Answer],
+    labels: Sequence[str] = (),
+    edition: int = 0,
+) -> Report:
+    told = []
+    for answer in answers:
+        name = answer_id(site.key, answer, edition)
+        while any(other.id == name for other in told):
+            name += "+"  # One search gave the same answer twice.
+        told.append(
+            replace_in(answer, id=name, title=document.title, document_labels=tuple(labels))
+        )
+    changes = {answer.change for answer in answers}
+    report = Report(
+        url=document.location.url,
+        title=document.title,
+        group=document.location.group,
+        height=document.location.height,
+        media_type=document.media_type,
+        status=document.status,
+        problem=document.problem,
+        change=next((each for each in ("removed", "changed") if each in changes), "new"),
+        duplicate_of=site.duplicates.add(document) if document.text else None,
+        answers=[] if site.exports_all else [answer_fields(answer) for answer in told],
+    )
+    if site.exports_all:
+        report["text"] = document.text
+    report.answers = told
+    return report
+
+
+def restored_report(site: Site, payload: Mapping[str, Any]) -> Report:
+    report = Report(payload["item"])
+    if "text" not in report:
+        report["answers"] = payload["answers"]
+    location = Location(report["url"], report["height"], site.options.cut_height, report["group"])
+    report.answers = [
+        restored_answer(kept, location, report["title"], tuple(payload["labels"]))
+        for kept in payload["answers"]
+    ]
+    report.ledger = site.key
+    return report

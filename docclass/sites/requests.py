@@ -1,0 +1,29 @@
+"""How the spider and its middlewares know which source a request belongs to."""
+
+from typing import Any
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+
+from docclass.sites.walk import Walk
+
+# Keys of `Request.meta`: the source's key, the address first asked for, and whether it is a start.
+SITE, ORIGIN, IS_START = "docclass_site", "docclass_origin", "docclass_start"
+# A request that is never sent. It gives the spider a turn, as a reply would.
+TURN = "docclass_turn"
+
+
+class Excluded(IgnoreRequest):
+    """A redirect led to where the user said not to go."""
+
+
+class AlreadyRead(IgnoreRequest):
+    """The document was reached another way in the meantime."""
+
+
+def walk_of(crawler: Crawler, request: Request) -> Walk | None:
+    """None for a request that is no document's, such as the one for robots.txt."""
+    spider: Any = crawler.spider
+    walk: Walk | None = spider.walks.get(request.meta.get(SITE))
+    return walk

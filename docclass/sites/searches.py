@@ -1,0 +1,63 @@
+"""From options to Search objects."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from docclass.documents.document import Document, Snippet
+from docclass.documents.options import SearchOptions
+from docclass.documents.queries import KeywordSearch, load_queries
+from docclass.documents.search import Answer, Search
+from docclass.errors import InputError
+
+_OPENING_CHARACTERS = 200
+
+
+class EveryDocument(Search):
+    """Stands in when nothing is searched for, so that senders and memory work as ever."""
+
+    def search(self, document: Document) -> list[Answer]:
+        opening = " ".join(document.text[: _OPENING_CHARACTERS + 1].split())
+        if len(document.text) > _OPENING_CHARACTERS:
+            opening = opening.rpartition(" ")[0]
+        snippet = Snippet(opening or document.problem or "", passage=document.digest)
+        return [Answer(self, document.location, snippets=(snippet,))]
+
+    def __str__(self) -> str:
+        return "document"
+
+
+def make_searches(options: SearchOptions, name: str | None = None) -> list[Search]:
+    searches: list[Search] = []
+    if options.query is not None:
+        try:
+            searches.append(
+                KeywordSearch(
+                    options.query, name or "query", scope=options.scope, exact=options.exact
+                )
+            )
+        except InputError as error:
+            raise InputError(f"searches.{name}: {error}" if name else str(error)) from None
+    if options.queries is not None:
+        searches += load_queries(options.queries)
+    if options.classifier is not None:
+        from docclass.documents.classifiers import ClassifierSearch
+
+        searches.append(
+            ClassifierSearch(
+                Path(options.classifier),
+                name if name and options.query is None else Path(options.classifier).stem,
+                min_confidence=options.min_confidence,
+                labels=options.labels,
+            )
+        )
+    for search in searches:
+        search.groups = search.groups or frozenset(options.groups)
+    return searches
+
+
+def configured_searches(tables: Mapping[str, SearchOptions]) -> list[Search]:
+    return [search for name, each in tables.items() for search in make_searches(each, name)]
+
+
+def searches_for(group: str | None, searches: Iterable[Search]) -> list[Search]:
+    return [search for search in searches if not search.groups or group in search.groups]

@@ -1,0 +1,248 @@
+"""Walking one source: what to fetch next, and what to make of each reply."""
+
+import os
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+from docclass.documents import folders
+from docclass.documents.document import Document, Status
+from docclass.documents.frontier import Frontier, is_media, trap_in
+from docclass.documents.location import Location
+from docclass.documents.readers import Content
+from docclass.documents.storage import path_of
+from docclass.pace import host_of
+from docclass.sites.reports import Report
+from docclass.sites.site import Fetched, Site, Visit, raw_digest
+from docclass.store.documents import Known
+
+_FILE_LINK = re.compile(r"\.(?:pdf|docx?|odt)(?:$|\?)", re.IGNORECASE)
+_STORE_SUFFIX = re.compile(r"-(?:wal|shm|journal|locks/\w+)$")
+_LAST = -1_000_000
+# What a wholly relevant page adds to the priority of its links; a height is worth 1.
+_FOCUS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Fetch:
+    location: Location
+    priority: int
+    is_start: bool = False
+
+
+Step = Fetch | Visit | Report
+
+
+class Walk:
+    def __init__(self, site: Site, own_files: Iterable[Path]) -> None:
+        self.site = site
+        self.frontier = Frontier(site.options.height, self._admit)
+        # The run's own feeds and store may lie in the folder that it reads.
+        self._own_files = {Path(os.path.realpath(path)).as_uri() for path in own_files}
+        web_starts = sum(not start.url.startswith("file:") for start in site.starts)
+        self._is_web = web_starts > 0
+        self._admitted = min(web_starts, site.options.max_pages)
+        self._is_reached = self._is_whole = True
+        self._files_elsewhere: Counter[str] = Counter()
+        self._gone: list[Location] = []
+        self._checking: set[str] = set()
+
+    def begin(self) -> Iterator[Step]:
+        site = self.site
+        for start in site.starts:
+            if start.url.startswith("file:") and path_of(start.url).is_dir():
+                yield from self._folder(start, is_start=True)
+            elif self.frontier.add(start):
+                yield Fetch(start, self._priority(start), is_start=True)
+        if site.recall:
+            yield from self._visit(filter(self.frontier.add, site.recall.retries))
+
+    def arrive(self, origin: Location, url: str) -> tuple[Location | None, Iterator[Step]]:
+        """The request for `origin` ended at `url`. Gives the location, unless it has been read."""
+        origin = replace(origin, height=self.frontier.height(origin.url))
+        further = self.frontier.redirect(origin, url) if url != origin.url else []
+        location = replace(origin, url=url, height=self.frontier.height(url))
+        return (location if self.frontier.claim(url) else None), self._visit(further)
+
+    async def received(
+        self, content: Content, fetched: Fetched, *, not_modified: bool, is_start: bool
+    ) -> Iterator[Step]:
+        site, location = self.site, content.location
+        recall = site.recall
+        known = recall.known(location.url) if recall else None
+        raw = raw_digest(content.body, content.robots) if recall else None
+        if recall and known and recall.serves(known) and (not_modified or raw == known.raw):
+            if not_modified:
+                fetched = Fetched(None, fetched.etag or known.etag, known.modified)
+            return self._unchanged(known, location, replace(fetched, raw=known.raw))
+        if not_modified:
+            return self.failed(location, "failed", "the server answered 304", serious=is_start)
+        document, is_final = await site.read(content)
+        site.run.count("documents")
+        self._tell_of(document)
+        if is_start:
+            self._check_start(document, known)
+        is_same = bool(known and known.digest == document.digest and _same_links(known, document))
+        prunes = bool(recall and known and is_same and recall.prunes(known, location))
+        further = self.frontier.follow(location, document.links, now=not prunes)
+        fetched = replace(fetched, raw=raw if is_final else None, led_somewhere=bool(further))
+        boost = round(_FOCUS * site.relevance(document)) if further else 0
+        return chain([Visit(document, site, fetched)], self._visit(further, boost))
+
+    def failed(
+        self, location: Location, kind: str, cause: str, *, serious: bool, gone: bool = False
+    ) -> Iterator[Step]:
+        site = self.site
+        self._is_reached &= not serious
+        if gone and site.options.removed:
+            self._gone.append(location)
+        if location.url in self._checking and gone:
+            return
+        site.report(kind, location.url, cause, serious=serious)
+        if site.recall:
+            site.recall.failed(location)
+        elif site.exports_all:
+            status: Status = "too_large" if kind == "too_large" else "failed"
+            yield Visit(Document(location, media_type="", status=status, problem=cause), site)
+
+    def check_unseen(self) -> Iterator[Step]:
+        """A document that no page links to any more is removed only if its server says so."""
+        site = self.site
+        if site.recall and site.options.removed and self._is_reached:
+            for known in site.recall.unseen():
+                location = site.location(known.url, 0)
+                is_ours = site.territory.contains(known.url) and site.territory.accepts(location)
+                if is_ours and self.frontier.add(location):
+                    self._checking.add(known.url)
+                    yield Fetch(location, 0)
+
+    def finish(self) -> Iterator[Step]:
+        site = self.site
+        for host, count in self._files_elsewhere.most_common(10):
+            message = f"linked files there were not read ({count:,}); add {host} to `include`"
+            site.report("blocked", host, message)
+        if site.recall:
+            if self._is_reached:
+                yield from filter(None, map(site.recall.remove, self._gone))
+            site.recall.finish(reached=self._is_reached, whole=self._is_whole)
+
+    def _unchanged(self, known: Known, location: Location, fetched: Fetched) -> Iterator[Step]:
+        site, recall = self.site, self.site.recall
+        assert recall
+        site.run.count("unchanged")
+        document = known.document(location)
+        self._tell_of(document)
+        prunes = recall.prunes(known, location)
+        further = self.frontier.follow(location, document.links, now=not prunes)
+        fetched = replace(fetched, led_somewhere=bool(further))
+        if recall.is_searched(known):
+            recall.confirm(known, location, fetched)
+        else:
+            yield Visit(recall.archive.document(known, location), site, fetched)
+        yield from self._visit(further)
+
+    def _visit(self, locations: Iterable[Location], boost: int = 0) -> Iterator[Step]:
+        recall = self.site.recall
+        waiting = deque(locations)
+        while waiting:
+            location = waiting.popleft()
+            if location.url.startswith("file:") and not _is_plain_file(location.url):
+                yield from self._behind(location)
+                continue
+            priority = self._priority(location) + boost
+            if recall and (known := recall.known(location.url)):
+                if recall.can_wait(known) and self.frontier.claim(location.url):
+                    self.site.run.count("not_due")
+                    document = known.document(location)
+                    self._tell_of(document)
+                    waiting += self.frontier.follow(location, document.links)
+                    continue
+                priority += _LAST * recall.had_its_turn(known)
+            yield Fetch(location, priority)
+
+    def _folder(self, folder: Location, is_start: bool = False) -> Iterator[Step]:
+        is_empty = True
+        for found in folders.walk(path_of(folder.url)):
+            is_empty = False
+            if isinstance(found, OSError):
+                location = replace(folder, url=Path(found.filename).as_uri())
+                serious = is_start and location.url == folder.url
+                yield from self.failed(location, "failed", found.strerror or "", serious=serious)
+                self._is_whole = False
+            else:
+                yield from self._visit(self.frontier.offer(replace(folder, url=found.as_uri())))
+        if is_empty and is_start:
+            # A share that is not mounted looks like this.
+            was_read = bool(self.site.recall and next(self.site.recall.archive.all(), None))
+            self._is_reached &= not was_read
+            self.site.report("silent", folder.url, "the folder is empty", serious=was_read)
+
+    def _behind(self, location: Location) -> Iterator[Step]:
+        """A symbolic link, or a link to a folder."""
+        target = replace(location, url=Path(os.path.realpath(path_of(location.url))).as_uri())
+        if not self.site.territory.contains(target.url):
+            advice = f"it links outside the folder; to read it, add {target.url} to `include`"
+            self.site.report("blocked", location.url, advice)
+        elif not path_of(target.url).is_dir():
+            if target.url == location.url:
+                self.site.report("failed", location.url, "it is a link to itself")
+            yield from self._visit(self.frontier.offer(target))
+        elif self.frontier.claim(target.url):
+            yield from self._folder(target)
+
+    def _admit(self, location: Location) -> bool:
+        site, url = self.site, location.url
+        if not site.territory.contains(url):
+            if self._is_web and _FILE_LINK.search(url) and site.territory.accepts(location):
+                self._files_elsewhere[host_of(url)] += 1
+            return False
+        if url.startswith("file:"):
+            if _STORE_SUFFIX.sub("", url) in self._own_files:
+                return False
+        elif is_media(url):
+            return False
+        if not site.territory.accepts(location):
+            return False
+        if cause := trap_in(url):
+            site.report("limit", url[:300], cause)
+            return False
+        self._admitted += 1
+        most = site.options.max_pages
+        if self._admitted == most + 1:
+            message = f"it has more than {most:,} documents (`max_pages`); the rest were not read"
+            site.report("limit", site.name, message, serious=True)
+            self._is_whole = False
+        return self._admitted <= most
+
+    def _priority(self, location: Location) -> int:
+        # A source's priority outweighs any height that is likely.
+        return 1000 * self.site.options.priority + self.site.territory.priority(location)
+
+    def _tell_of(self, document: Document) -> None:
+        url = document.location.url
+        if document.noindex:
+            self.site.run.count("noindex")
+        elif document.status != "ok":
+            self.site.report(document.status, url, document.problem or "")
+        elif document.problem:
+            self.site.report("partly_read", url, document.problem)
+
+    def _check_start(self, document: Document, known: Known | None) -> None:
+        url = document.location.url
+        if document.noindex:
+            self.site.report("blocked", url, "it asks not to be indexed, and was not searched")
+        if known and known.is_listing and not document.links and document.location.height:
+            self._is_reached = False
+            self.site.report("silent", url, "it used to link to documents, and now has no links")
+
+
+def _same_links(known: Known, document: Document) -> bool:
+    return known.document(document.location).links == document.links
+
+
+def _is_plain_file(url: str) -> bool:
+    path = path_of(url)
+    return not os.path.isdir(path) and os.path.realpath(path) == str(path)  # noqa: PTH112

@@ -1,0 +1,12 @@
+from typing import Self
+
+from scrapy.crawler import Crawler
+
+
+class Middleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)

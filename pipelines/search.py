@@ -1,0 +1,66 @@
+"""Runs the searches on each document, and passes on what is to be reported."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from scrapy.exceptions import DropItem
+
+from docclass.documents.document import Document
+from docclass.documents.memory import NullMemory
+from docclass.documents.search import Answer
+from docclass.sites.reports import Report, make_report
+from docclass.sites.site import Site, Visit
+
+# A longer text is searched in a thread, so that downloads go on.
+_SHORT_TEXT = 200_000
+
+
+class SearchPipeline:
+    def __init__(self) -> None:
+        # A user's own Search need not be safe for threads.
+        self._one_at_a_time = asyncio.Lock()
+
+    async def process_item(self, item: Any) -> Any:
+        if not isinstance(item, Visit):
+            return item
+        if (report := await self._report(item)) is None:
+            raise DropItem("nothing to report", log_level="DEBUG")
+        return report
+
+    async def _report(self, visit: Visit) -> Report | None:
+        site = visit.site
+        document = site.as_searched(visit.document)
+        answers: list[Answer] | None = None
+        faults: list[str] = []
+        if not document.noindex and (document.status == "ok" or site.exports_all):
+            async with self._one_at_a_time:
+                if len(document.text) > _SHORT_TEXT:
+                    answers, faults = await asyncio.to_thread(site.searches.run, document)
+                else:
+                    answers, faults = site.searches.run(document)
+        for fault in faults:
+            is_limit = "was given up" in fault
+            kind = "limit" if is_limit else "error"
+            site.report(kind, document.location.url, fault, serious=not is_limit)
+        if site.recall and visit.fetched:
+            return site.recall.add(visit.document, visit.fetched, answers, whole=not faults)
+        news = self._not_in_own_memory(site, document, answers or ())
+        labels = [*dict.fromkeys(answer.label for answer in answers or () if answer.label)]
+        return make_report(site, document, news, labels) if news else None
+
+    def _not_in_own_memory(
+        self, site: Site, document: Document, answers: Sequence[Answer]
+    ) -> Sequence[Answer]:
+        memory = site.parts.memory
+        if memory is None:
+            return answers
+        by_name = {str(search): search for search in site.searches.searches}
+        known = set()
+        for name in dict.fromkeys(str(answer.search) for answer in answers):
+            if name in by_name and memory.contains(document, by_name[name]):
+                known.add(name)
+            elif name in by_name and not isinstance(memory, NullMemory):
+                site.run.after_delivery.append(partial(memory.add, document, by_name[name]))
+        return [answer for answer in answers if str(answer.search) not in known]

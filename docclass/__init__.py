@@ -10,13 +10,64 @@ from typing import TYPE_CHECKING, Any
 __version__ = "1.0.0"
 
 if TYPE_CHECKING:
-    pass
+    from docclass.addon import Addon as Addon
+    from docclass.documents.classifiers import ClassifierSearch as ClassifierSearch
+    from docclass.documents.classifiers import train as train
+    from docclass.documents.document import Document as Document
+    from docclass.documents.document import Snippet as Snippet
+    from docclass.documents.location import Location as Location
+    from docclass.documents.memory import Memory as Memory
+    from docclass.documents.memory import NullMemory as NullMemory
+    from docclass.documents.queries import KeywordSearch as KeywordSearch
+    from docclass.documents.readers import Content as Content
+    from docclass.documents.readers import Reader as Reader
+    from docclass.documents.search import Answer as Answer
+    from docclass.documents.search import Search as Search
+    from docclass.documents.storage import PatternStorage as PatternStorage
+    from docclass.documents.storage import Storage as Storage
+    from docclass.errors import InputError as InputError
+    from docclass.manager import SearchManager as SearchManager
+    from docclass.mediator import Mediator as Mediator
+    from docclass.products.enrich import match as match
+    from docclass.products.fusion import Merger as Merger
+    from docclass.products.matching import Matcher as Matcher
+    from docclass.products.matching import VectorSpaceMatcher as VectorSpaceMatcher
+    from docclass.products.records import Decision as Decision
+    from docclass.products.records import Match as Match
+    from docclass.products.records import ModelTuple as ModelTuple
+    from docclass.products.records import ScrapedProduct as ScrapedProduct
+    from docclass.senders.sender import GroupSender as GroupSender
+    from docclass.senders.sender import Problem as Problem
+    from docclass.senders.sender import Progress as Progress
+    from docclass.senders.sender import SelectiveSender as SelectiveSender
+    from docclass.senders.sender import Sender as Sender
+    from docclass.senders.sender import Summary as Summary
 
 _HOMES = {
     "addon": ["Addon"],
+    "documents.classifiers": ["ClassifierSearch", "train"],
+    "documents.document": ["Document", "Snippet"],
+    "documents.location": ["Location"],
+    "documents.memory": ["Memory", "NullMemory"],
+    "documents.queries": ["KeywordSearch"],
+    "documents.readers": ["Content", "Reader"],
+    "documents.search": ["Answer", "Search"],
+    "documents.storage": ["PatternStorage", "Storage"],
     "errors": ["InputError"],
-    "senders.configured": ["make_sender"],
-    "senders.sender": ["GroupSender", "Problem", "Progress", "SelectiveSender", "Sender", "Summary"],
+    "manager": ["SearchManager"],
+    "mediator": ["Mediator"],
+    "products.enrich": ["match"],
+    "products.fusion": ["Merger"],
+    "products.matching": ["Matcher", "VectorSpaceMatcher"],
+    "products.records": ["Decision", "Match", "ModelTuple", "ScrapedProduct"],
+    "senders.sender": [
+        "GroupSender",
+        "Problem",
+        "Progress",
+        "SelectiveSender",
+        "Sender",
+        "Summary",
+    ],
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names}
 __all__ = sorted(_HOME_OF)
@@ -26,3 +77,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOME_OF:
         raise AttributeError(f"module 'docclass' has no attribute '{name}'")
     return getattr(import_module(f"docclass.{_HOME_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -46,6 +46,6 @@ class DocumentItem(dict[str, Any]):
 
 
 def _marked(text: str, marks: Iterable[Sequence[int]]) -> str:
-    for start, end in sorted(marks, reverse=True):
+    for start, end in sorted(map(tuple, marks), reverse=True):
         text = f"{text[:start]}«{text[start:end]}»{text[end:]}"
     return text

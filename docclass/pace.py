@@ -56,7 +56,7 @@ def explain(error: BaseException) -> tuple[str, str]:
     if "certificate" in text.lower() or "VerificationError" in text:
         fix = "set verify_certificates = false in docclass.toml to trust it anyway"
         return "failed", f"its certificate could not be verified; {fix}"
-    causes: dict[type[Exception], str] = {
+    causes: dict[type[BaseException], str] = {
         exceptions.DownloadTimeoutError: "the server did not answer in time",
         exceptions.CannotResolveHostError: "its host name was not found",
         exceptions.DownloadConnectionRefusedError: "the connection was refused",

@@ -101,8 +101,9 @@ def _serve() -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (WORKER_MEMORY_BYTES, WORKER_MEMORY_BYTES))
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not mix with the replies.
-    while sys.stdin.buffer.peek(1):
-        function, args, seconds = pickle.load(sys.stdin.buffer)
+    calls = os.fdopen(0, "rb")
+    while calls.peek(1):
+        function, args, seconds = pickle.load(calls)
         # Its watchdog ends the process even while a C library holds the interpreter.
         faulthandler.dump_traceback_later(seconds, exit=True)
         try:

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
-from typing import Any, Self
+from typing import Any, cast
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -18,6 +18,7 @@ from scrapy.pqueues import DownloaderAwarePriorityQueue
 from docclass.pace import PACE, Blocked, GivenUp, Pace, Stopped, host_of
 from docclass.run import Run
 
+from ._base import Middleware
 from .robots import CRAWL_DELAY
 
 # A site that asks for a longer pause is reported as blocked.
@@ -39,20 +40,16 @@ class _Lane:
     timeouts: int = 0
 
 
-class PolitenessMiddleware:
+class PolitenessMiddleware(Middleware):
     """Counts the delay from the end of one reply, so that no server sees a shorter gap."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-        self._spider: Any = crawler.spider
+        super().__init__(crawler)
+        self._spider = cast(Any, crawler.spider)
         self._run: Run = self._spider.run
         self._lanes: defaultdict[str, _Lane] = defaultdict(_Lane)
         self._concurrency = crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
         crawler.signals.connect(self._assign_lane, signals.request_scheduled)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     def room(self, lane: str) -> int:
         """How many requests of a lane may be under way."""

@@ -45,9 +45,8 @@ class SourceLoader:
         elif "." in spider_name:
             return _spider_class(spider_name)
         else:
-            raise InputError(
-                f"No source is named '{spider_name}'. {suggest(spider_name, self.list())}"
-            )
+            hint = suggest(spider_name, self.list())
+            raise InputError(f"No source is named '{spider_name}'. {hint}")
         parent = _spider_class(base)
         return type(parent.__name__, (parent,), {"name": spider_name})
 

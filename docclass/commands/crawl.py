@@ -45,7 +45,7 @@ class Command(crawl.Command):
             crawling.addErrback(lambda failure: faults.append(failure.value))
         else:
             crawling.add_done_callback(
-                lambda task: task.cancelled() or faults.append(task.exception())
+                lambda task: faults.append(None if task.cancelled() else task.exception())
             )
         process.start()
         if faults and faults[0]:

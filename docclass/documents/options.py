@@ -38,7 +38,7 @@ class SearchOptions(Options):
     classifier: str | None = None
     scope: Literal["document", "page", "passage"] = "document"
     exact: bool = False
-    min_confidence: float = Field(0.0, ge=0, le=1)
+    min_confidence: float = Field(default=0.0, ge=0, le=1)
     labels: Words = ()
     groups: Words = ()
 
@@ -51,30 +51,30 @@ class SiteOptions(SearchOptions):
     """A `[sites.NAME]` table."""
 
     start: Annotated[tuple[str, ...], BeforeValidator(_as_starts)] = ()
-    height: int = Field(2, ge=0, le=MAX_HEIGHT)
-    cut_height: int = Field(0, ge=0)
+    height: int = Field(default=2, ge=0, le=MAX_HEIGHT)
+    cut_height: int = Field(default=0, ge=0)
     include: Words = ()
     exclude: Words = ()
     group: str | None = None
-    priority: int = Field(0, ge=-1000, le=1000)
+    priority: int = Field(default=0, ge=-1000, le=1000)
     focus: bool = False
-    max_pages: int = Field(1_000_000, ge=1)
+    max_pages: int = Field(default=1_000_000, ge=1)
 
     text: Literal["all", "main"] = "all"
     ocr: Annotated[str | None, BeforeValidator(_as_languages)] = None
     encoding: Encoding | None = None
     browser: bool = False
 
-    delay: float = Field(1.0, ge=0)
-    max_interval: float | None = Field(None, ge=0)
-    timeout: float | None = Field(None, gt=0)
+    delay: float = Field(default=1.0, ge=0)
+    max_interval: float | None = Field(default=None, ge=0)
+    timeout: float | None = Field(default=None, gt=0)
 
     remember: bool = False
     baseline: bool = False
     removed: bool = False
-    revisit_days: float = Field(0, ge=0, le=36500)
-    keep_days: float | None = Field(None, ge=0, le=36500)
-    silent_days: float | None = Field(None, gt=0, le=36500)
+    revisit_days: float = Field(default=0, ge=0, le=36500)
+    keep_days: float | None = Field(default=None, ge=0, le=36500)
+    silent_days: float | None = Field(default=None, gt=0, le=36500)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

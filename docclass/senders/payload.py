@@ -36,7 +36,8 @@ def restored_answer(
         Snippet(each["text"], each["page"], tuple(map(tuple, each["marks"])))
         for each in kept["snippets"]
     )
-    own = {name: value for name, value in kept.items() if name in _OWN} | {"snippets": snippets}
+    own = {name: value for name, value in kept.items() if name in _OWN}
+    own["snippets"] = snippets
     answer = Answer(**own, location=location, title=title, document_labels=document_labels)
     vars(answer).update((name, value) for name, value in kept.items() if name not in _OWN)
     return answer

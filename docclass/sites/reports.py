@@ -35,7 +35,7 @@ def make_report(
     labels: Sequence[str] = (),
     edition: int = 0,
 ) -> Report:
-    told = []
+    told: list[Answer] = []
     for answer in answers:
         name = answer_id(site.key, answer, edition)
         while any(other.id == name for other in told):

@@ -131,7 +131,7 @@ class Site:
 
     def relevance(self, document: Document) -> float:
         searched = self.as_searched(document)
-        return max((each.relevance(searched) for each in self._rankers), default=0.0)  # type: ignore[attr-defined]
+        return max((each.relevance(searched) for each in self._rankers), default=0.0)
 
     @cached_property
     def duplicates(self) -> "DuplicateIndex":

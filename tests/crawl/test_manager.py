@@ -1,0 +1,81 @@
+import asyncio
+
+import pytest
+from support import page
+
+import docclass
+from docclass import GroupSender, InputError, Memory, Search, SearchManager, Sender
+
+
+class Recorder(Sender):
+    def __init__(self):
+        self.events = []
+
+    def answer(self, answer):
+        self.events.append("answer")
+
+    def error(self, problem):
+        self.events.append(problem.kind)
+
+    def close(self, summary):
+        self.events.append("close")
+
+
+def test_every_public_name_exists():
+    assert all(getattr(docclass, name) for name in docclass.__all__)
+
+
+def test_it_runs_twice_and_inside_an_event_loop(site):
+    site.pages["/"] = page("needle", "/gone")
+    one, two = Recorder(), Recorder()
+    manager = SearchManager(site.url, "needle", senders=GroupSender([one, two]), delay=0)
+
+    async def notebook_cell():
+        return manager.run()
+
+    assert len(manager.run()) == len(asyncio.run(notebook_cell())) == 1
+    assert one.events == two.events == ["answer", "failed", "close"] * 2
+
+
+def test_a_sender_can_stop_it(site):
+    class Enough(Sender):
+        def answer(self, answer):
+            manager.stop()
+
+    site.pages["/"] = page("needle", *(f"/{number}" for number in range(50)))
+    manager = SearchManager(site.url, "needle", senders=Enough(), delay=0.5)
+    assert len(manager.run()) == 1
+    assert not manager.summary.complete
+    assert len(site.asked) < 10
+
+
+def test_a_search_that_raises_fails_the_run_and_spares_the_others(site):
+    class Broken(Search):
+        def search(self, document):
+            raise KeyError("oops")
+
+    site.pages["/"] = page("needle")
+    manager = SearchManager(site.url, [Broken(), "needle"], delay=0)
+    assert len(manager.run()) == 1
+    assert not manager.summary.complete
+    assert "oops" in manager.summary.problems[0].message
+
+
+def test_own_memory(site):
+    class InMemory(Memory):
+        seen = frozenset()
+
+        def contains(self, document, search):
+            return (document.digest, str(search)) in self.seen
+
+        def add(self, document, search):
+            self.seen |= {(document.digest, str(search))}
+
+    site.pages["/"] = page("needle")
+    manager = SearchManager(site.url, "needle", memory=InMemory(), delay=0)
+    assert [len(manager.run()), len(manager.run())] == [1, 0]
+
+
+def test_a_misspelt_option_names_the_right_one():
+    with pytest.raises(InputError, match="Did you mean 'height'"):
+        SearchManager(".", "needle", heigth=1)

@@ -17,11 +17,13 @@ from docclass.exporters import write_items
 from docclass.exporters.writing import STDOUT
 from docclass.feeds import check_writable, local_feeds
 from docclass.items import Row
-from docclass.products.candidates import load_candidates
+from docclass.products.candidates import load_candidates, unread_cells
 from docclass.products.catalogue import Catalogue
 from docclass.products.enrich import Obedient, Result, match, with_addresses
+from docclass.products.fusion import Merger
 from docclass.products.options import EnrichOptions
 from docclass.products.pairs import PAIR_COLUMNS, REVIEW_COLUMNS, KnownPairs, PairTables, Reply
+from docclass.products.records import ScrapedProduct
 from docclass.senders.sender import Problem, Summary
 from docclass.senders.terminal import PrintSender, Terminal
 from docclass.store import tries
@@ -52,6 +54,7 @@ class MatchJob:
         catalogue = options.load_catalogue()
         matcher, merger = options.make_matcher(), options.make_merger()
         products = load_candidates(*self.candidates, name_columns=catalogue.name_columns)
+        _require_dates(merger, products)
         feeds = self._feeds(options)
         with open_store(self.settings, config) as store:
             stored = None if self.candidates else _stored(store, catalogue)
@@ -71,14 +74,15 @@ class MatchJob:
                 )
             addresses = decisions.addresses(catalogue.models, products)
             result = with_addresses(result, catalogue, merger, addresses)
-            problems = tuple(self._write(result, tables, feeds))
+            failures = list(self._write(result, tables, feeds))
+            problems = (*failures, *_unread_prices(products))
             counts = {"rows": len(result.rows), "offers": len(products)}
             counts |= sorted(Counter(row["match_status"] for row in result.rows).items())
             counts |= {"answers_read": len(replies)} if replies else {}
             for row in result.rows:
                 record.add(row)
             seconds = round(time.monotonic() - began, 1)
-            summary = Summary(SOURCE, "enrich", not problems, seconds, 0, counts, problems)
+            summary = Summary(SOURCE, "enrich", not failures, seconds, 0, counts, problems)
             record.finish(asdict(summary))
         if not (feeds or self._sheets or known):
             _print(result.rows)
@@ -144,6 +148,21 @@ def _stored(store: Store, catalogue: Catalogue) -> Findings:
             "catalogue, crawl a shop first, or set DOCCLASS_STORE to the store of that crawl."
         )
     return Findings(store, catalogue)
+
+
+def _require_dates(merger: Merger, products: Sequence[ScrapedProduct]) -> None:
+    if not products or all(rule.pick != "newest" for rule in merger.rules.values()):
+        return
+    if unread := unread_cells(products, "seen_at"):
+        raise InputError(f"{unread[0]} is not one clear date. Type dates as 2031-02-01.")
+    if not any(product.seen_at for product in products):
+        raise InputError("The rule 'newest' needs a 'date' or 'seen_at' column in the candidates.")
+
+
+def _unread_prices(products: Sequence[ScrapedProduct]) -> Iterator[Problem]:
+    if unread := unread_cells(products, "price"):
+        message = f"is not one amount. Offers left without a price for that: {len(unread):,}."
+        yield Problem("unreadable", unread[0], message)
 
 
 def _keep(replies: Sequence[Reply], decisions: Decisions) -> None:

@@ -4,7 +4,7 @@ import io
 import math
 import shutil
 import tempfile
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
@@ -16,6 +16,7 @@ from docclass.errors import InputError
 from docclass.exporters import cells
 from docclass.items import Row
 from docclass.products.columns import is_output
+from docclass.tables import Dialect
 
 # Excel's own limits.
 SHEET_ROWS = 1_048_575
@@ -38,13 +39,13 @@ class XlsxExporter(BaseItemExporter):
                 raise InputError("A workbook cannot be added to. Use -O, which replaces it.")
         self._file = file
         self._header = cells.header_of({}, self.fields_to_export)
-        self._dates: Sequence[str] = ()
+        self._dialect = Dialect()
         self._lines: list[_Line] = []
 
     def export_item(self, item: Any) -> None:
         self._header |= cells.header_of(item, self.fields_to_export)
         if isinstance(item, Row):
-            self._dates = cells.dialect_of(item).date_columns
+            self._dialect = cells.dialect_of(item)
         filled = tuple(cells.filled_columns(item))
         for line in cells.lines_of(item):
             kept = {name: _cell(line[name]) for name in self._header if name in line}
@@ -57,7 +58,7 @@ class XlsxExporter(BaseItemExporter):
         with tempfile.TemporaryFile() as packed:
             with Workbook(packed, {"constant_memory": True, "use_zip64": True}) as book:
                 for start in range(0, len(self._lines) or 1, SHEET_ROWS):
-                    sheet = _Sheet(book, self._header, self._dates)
+                    sheet = _Sheet(book, self._header, self._dialect)
                     sheet.write(self._lines[start : start + SHEET_ROWS])
             packed.seek(0)
             shutil.copyfileobj(packed, self._file)
@@ -77,8 +78,8 @@ def _cell(value: Any) -> str | float | bool | None:
 
 
 class _Sheet:
-    def __init__(self, book: Any, header: Mapping[str, str], dates: Iterable[str]) -> None:
-        self._book, self._header, self._dates = book, header, set(dates)
+    def __init__(self, book: Any, header: Mapping[str, str], dialect: Dialect) -> None:
+        self._book, self._header, self._dialect = book, header, dialect
         self._sheet = book.add_worksheet()
         self._prices = set(filter(cells.is_price, header))
         self._formats: dict[tuple[str, bool], Any] = {}
@@ -105,8 +106,9 @@ class _Sheet:
             # By default Excel shows a barcode as 7.89E+12.
             shape = "0" if isinstance(value, int) and abs(value) >= 10**10 else ""
             shape = "0.00" if column in self._prices and round(value, 2) == value else shape
+            shape = self._dialect.number_formats.get(column, shape)
             self._sheet.write_number(row, place, value, self._format(shape, filled))
-        elif column in self._dates and (moment := _moment(value)):
+        elif column in self._dialect.date_columns and (moment := _moment(value)):
             # Excel shows these two built-in formats in its user's own order of day and month.
             shape = "m/d/yy h:mm" if "T" in value else "m/d/yy"
             self._sheet.write_datetime(row, place, moment, self._format(shape, filled))

@@ -1,5 +1,6 @@
 """Offers from tables, such as a supplier's list or an earlier crawl's export."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from docclass.products.columns import name_columns as usual_name_columns
 from docclass.products.prices import currency_in, to_number
 from docclass.products.records import ScrapedProduct
 from docclass.tables import Table, cell_text, decimal_mark, is_blank, read_table, table_of
+from docclass.tables.dates import read_dates
 
 CandidateSource = str | PathLike[str] | Iterable[Mapping[str, Any] | ScrapedProduct]
 
@@ -25,11 +27,19 @@ class _Listed(ScrapedProduct):
     """An offer from a table, which may know it by an id as well as by a URL."""
 
     id: str = ""
+    # The fields whose cells could not be read, each with a message that says where.
+    unread: tuple[tuple[str, str], ...] = ()
 
 
 def candidate_id(product: ScrapedProduct) -> str:
     """What the user's own files call this offer."""
     return product.id if isinstance(product, _Listed) else product.url
+
+
+def unread_cells(products: Iterable[ScrapedProduct], field: str) -> list[str]:
+    """A message for each cell of `price` or `seen_at` that was taken as empty, and is not."""
+    listed = (product for product in products if isinstance(product, _Listed))
+    return [message for offer in listed for name, message in offer.unread if name == field]
 
 
 def load_candidates(
@@ -64,10 +74,12 @@ def _of_table(
     )
     if not names:
         raise InputError(f"{table.name} has no 'name' column. {table.columns_found()}")
+    if table.rows and all(is_blank(row[column]) for row in table.rows for column in names):
+        raise InputError(f"{table.name}: the column '{names[0]}' is empty in every row.")
     offers: dict[tuple[str, str], tuple[int, _Listed]] = {}
     for line, offer in zip(table.lines, _offers(table, default_source, names), strict=True):
-        if not offer.name and offer.price is None and not offer.id:
-            continue
+        if not (offer.name or offer.gtin or offer.sku or offer.info or "://" in offer.url):
+            continue  # a total, or a note
         if not offer.id:
             if offer.price is None and not offer.info:
                 continue  # a heading between groups of offers
@@ -94,20 +106,32 @@ def _offers(table: Table, default_source: str, names: Sequence[str]) -> Iterator
     at["seen_at"] = table.column("seen_at", "updated_at", "date", "data")
     if not (at["id"] or at["url"] or at["sku"] or at["gtin"]):
         raise InputError(f"{table.name} has no 'id' or 'url' column. {table.columns_found()}")
-    others = [column for column in table.columns if column not in {*at.values(), *names}]
+    # A date may as well be the product's own, to be compared and fused.
+    taken = {column for field, column in at.items() if field != "seen_at" or column == field}
+    others = [column for column in table.columns if column not in {*taken, *names}]
+    times = read_dates(
+        (cell_text(row.get(at["seen_at"] or "")) for row in table.rows),
+        day_first=table.dialect.decimal == "," or None,
+    )
     price_column = at["price"] or ""
     decimal = decimal_mark(row.get(price_column) for row in table.rows)
-    for row in table.rows:
+    for line, row in zip(table.lines, table.rows, strict=True):
         text = {name: cell_text(row[column]) if column else "" for name, column in at.items()}
         info = {column: row[column] for column in others if not is_blank(row[column])}
         if isinstance(info.get("info"), Mapping):
             info.update(info.pop("info"))
         offer_id = text["id"] or text["url"] or text["sku"] or text["gtin"]
+        price, seen_at = to_number(row.get(price_column), decimal), times.get(text["seen_at"])
         yield _Listed(
+            unread=tuple(
+                (field, f"{table.name}, row {line}: '{text[field][:40]}'")
+                for field, value in (("price", price), ("seen_at", seen_at))
+                if value is None and re.search(r"\d", text[field])
+            ),
             id=offer_id,
             url=text["url"] or offer_id,
             name=" ".join(filter(None, (cell_text(row[column]) for column in names))),
-            price=to_number(row.get(price_column), decimal),
+            price=price,
             currency=currency_in(text["currency"])
             or text["currency"].upper()
             or currency_in(f"{text['price']} {price_column}"),
@@ -118,7 +142,7 @@ def _offers(table: Table, default_source: str, names: Sequence[str]) -> Iterator
             availability=text["availability"] or None,
             info=info,
             source=text["source"] or default_source,
-            seen_at=text["seen_at"] or None,
+            seen_at=seen_at,
         )
 
 

@@ -109,12 +109,10 @@ def _of_table(
             f"{table.name}: the column '{parts[0]}' is empty in every row. "
             f"Set name_column to the one with the products' names. {table.columns_found()}"
         )
-    models = (
-        ModelTuple(model_id, name, {column: row[column] for column in columns})
-        for model_id, name, row in zip(
-            _ids(table, names, id_column), names, table.rows, strict=True
-        )
-    )
+    rows = table.rows
+    if columns != table.columns:
+        rows = [{column: row[column] for column in columns} for row in rows]
+    models = map(ModelTuple, _ids(table, names, id_column), names, rows)
     return Catalogue(columns, tuple(models), table.dialect, tuple(parts))
 
 

@@ -1,5 +1,6 @@
 """Tables of pairs: the matcher's verdicts, a person's answers, and pairs known to be right."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -194,4 +195,5 @@ class _Spellings:
 
     @staticmethod
     def _bare(text: str) -> str:
-        return text.lstrip("0") or "0" if text.isdigit() else text.removeprefix("'")
+        whole = re.fullmatch(r"(\d+)(?:[.,]0)?", text)
+        return whole[1].lstrip("0") if whole else text.removeprefix("'")

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from decimal import Decimal
 
 _SYMBOLS = {"R$": "BRL", "US$": "USD", "U$": "USD", "€": "EUR", "£": "GBP"}
@@ -16,6 +17,7 @@ _CODES = re.compile(
     r"(?![A-Za-z])",
     re.IGNORECASE,
 )
+_SCIENTIFIC = re.compile(r"-?[0-9](?:[.,][0-9]+)?[eE][-+]?[0-9]{1,2}")
 _MAX_LENGTH = 40
 
 
@@ -29,6 +31,9 @@ def to_number(value: object, decimal: str | None = None) -> float | None:
         return value if math.isfinite(value) else None
     if not isinstance(value, str) or len(text := " ".join(value.split())) > _MAX_LENGTH:
         return None
+    text = unicodedata.normalize("NFKC", text).replace("’", "'")
+    if _SCIENTIFIC.fullmatch(text):
+        return float(text.replace(",", "."))
     if not (amount := _AMOUNT.fullmatch(text)):
         return None
     number = _read_digits(amount["digits"].strip(), decimal)

@@ -27,8 +27,8 @@ def read_delimited(name: str, data: bytes, text: str, expect: Collection[str]) -
     else:
         sample = text[:_SAMPLE_CHARACTERS]
         separator = max(_SEPARATORS, key=lambda each: _fit(sample, each, expect))
-    table, width = tabulate(name, _lines(name, text, separator), expect)
-    _refuse_split_cells(table, width, separator)
+    table, places, width = tabulate(name, _lines(name, text, separator), expect)
+    _refuse_split_cells(table, places, width, separator)
     cells = (cell for row in table.rows[:_SAMPLE_ROWS] for cell in row.values())
     decimal = decimal_mark(cells) or ("," if separator == ";" else ".")
     encoding = _reply_encoding(data, whole, separator)
@@ -66,13 +66,9 @@ def _fit(sample: str, separator: str, expect: Collection[str]) -> tuple[int, boo
     return expected_in(header, expect), regular >= 0.5 and len(header) > 1, -start, regular
 
 
-def _refuse_split_cells(table: Table, width: int, separator: str) -> None:
+def _refuse_split_cells(table: Table, places: dict[int, str], width: int, separator: str) -> None:
     """A row longer than the header has its values under the wrong columns."""
-    beyond = [
-        column
-        for column in table.columns
-        if (unnamed := re.fullmatch(r"column (\d+)", column)) and int(unnamed[1]) > width
-    ]
+    beyond = [column for place, column in places.items() if place >= width]
     for line, row in zip(table.lines, table.rows, strict=True):
         for column in beyond:
             if row[column].strip():

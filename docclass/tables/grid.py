@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from docclass.tables.table import (
+    MAX_CELLS,
     MAX_COLUMNS,
     MAX_ROWS,
     Table,
@@ -45,24 +46,35 @@ def find_header(top: Sequence[Line], expect: Collection[str]) -> int:
     return first
 
 
-def tabulate(name: str, lines: Iterable[Line], expect: Collection[str]) -> tuple[Table, int]:
-    """The table in `lines`, and the number of cells in its header line."""
+def tabulate(
+    name: str, lines: Iterable[Line], expect: Collection[str]
+) -> tuple[Table, dict[int, str], int]:
+    """The table in `lines`, its columns by place, and the number of cells in its header line."""
     content = (line for line in lines if not all(map(is_blank, line[1])))
     top = list(islice(content, HEADER_LINES))
     if not top:
-        return Table(name, (), [], []), 0
+        return Table(name, (), [], []), {}, 0
     start = find_header(top, expect)
     header = top[start][1]
     # Exports that are paged, or joined end to end, repeat their header.
     below = (line for line in chain(top[start + 1 :], content) if line[1] != header)
-    body = list(islice(below, MAX_ROWS + 1))
+    body, size = [], 0
+    for line in islice(below, MAX_ROWS + 1):
+        body.append(line)
+        size += len(line[1])
+        check_size(name, size, MAX_CELLS, "cells")
     check_size(name, len(body), MAX_ROWS, "rows")
     columns = _name_columns(name, header, body)
+    check_size(name, len(body) * len(columns), MAX_CELLS, "cells")
     rows = [
         {column: cells[place] if place < len(cells) else "" for place, column in columns.items()}
         for _, cells in body
     ]
-    return Table(name, tuple(columns.values()), rows, [number for number, _ in body]), len(header)
+    return (
+        Table(name, tuple(columns.values()), rows, [number for number, _ in body]),
+        columns,
+        len(header),
+    )
 
 
 def _name_columns(name: str, header: Sequence[Any], body: Sequence[Line]) -> dict[int, str]:

@@ -8,13 +8,15 @@ from docclass.errors import InputError
 from docclass.tables.reading import table_of
 from docclass.tables.table import Table
 
+_READ_ONLY = {"sqlite": "PRAGMA query_only = ON", "postgresql": "SET TRANSACTION READ ONLY"}
+
 
 def is_database_url(source: str) -> bool:
     return re.match(r"(?!https?:|file:)[\w+]+://", source) is not None
 
 
 def read_query(database_url: str, sql: str | None) -> Table:
-    """Run `sql` in a transaction that is never committed."""
+    """Run `sql` in a transaction that is never committed, and where possible cannot write."""
     from sqlalchemy import NullPool, create_engine, make_url
     from sqlalchemy.exc import SQLAlchemyError
 
@@ -24,10 +26,14 @@ def read_query(database_url: str, sql: str | None) -> Table:
     try:
         url = make_url(database_url)
         name = url.set(query={}).render_as_string(hide_password=True)
+        if url.drivername in ("postgres", "postgresql"):
+            url = url.set(drivername="postgresql+psycopg")
         # SQLite would create the file that a misspelt path names.
         if url.get_backend_name() == "sqlite" and not Path(url.database or "").is_file():
             raise InputError(f"{name}: no such file. The working folder is {Path.cwd()}.")
         with create_engine(url, poolclass=NullPool).connect() as connection:
+            if read_only := _READ_ONLY.get(connection.dialect.name):
+                connection.exec_driver_sql(read_only)
             result = connection.execution_options(no_parameters=True).exec_driver_sql(sql)
             columns = tuple(result.keys())
             if repeated := [column for column in columns if columns.count(column) > 1]:

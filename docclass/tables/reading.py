@@ -17,7 +17,16 @@ from typing import Any
 
 from docclass.errors import InputError
 from docclass.tables.delimited import read_delimited
-from docclass.tables.table import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Table, check_size, is_blank, key
+from docclass.tables.table import (
+    MAX_BYTES,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    Table,
+    check_size,
+    is_blank,
+    key,
+)
 from docclass.text import decode
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -76,12 +85,12 @@ def _read_text(name: str, data: bytes, encoding: str | None) -> str:
         text = decode(data, encoding)
     except LookupError:
         raise InputError(f"{name}: no such encoding '{encoding}'. Try utf-8 or cp1252.") from None
-    if text is None or "\0" in text:
+    if text is None or "\0" in text[:8]:
         raise InputError(f"{name} is not text in a known encoding. {_FORMATS}, in UTF-8.")
     if text.lstrip()[:14].lower().startswith(("%pdf-", "<?xml", "<!doctype", "<html", "<table")):
         raise InputError(f"{name} is a PDF, HTML or XML file, not a table. {_FORMATS}.")
-    # Old DOS programs end a file with Ctrl-Z.
-    return text.lstrip("\ufeff").removesuffix("\x1a")
+    # Old DOS programs end a file with Ctrl-Z, and fixed-width exports pad cells with NUL.
+    return text.lstrip("\ufeff").removesuffix("\x1a").replace("\0", "")
 
 
 def _json_records(name: str, text: str) -> Iterator[tuple[int, Any]]:
@@ -120,7 +129,7 @@ def _records_in(document: Any) -> list[Any]:
 
 def _from_records(name: str, records: Iterable[tuple[int, Any]]) -> Table:
     columns: dict[Any, None] = {}
-    kept = []
+    kept: list[tuple[int, Mapping[Any, Any]]] = []
     for line, record in islice(records, MAX_ROWS + 1):
         if not isinstance(record, Mapping):
             raise InputError(
@@ -129,6 +138,7 @@ def _from_records(name: str, records: Iterable[tuple[int, Any]]) -> Table:
             )
         columns.update(dict.fromkeys(record))
         check_size(name, len(columns), MAX_COLUMNS, "columns")
+        check_size(name, len(columns) * (len(kept) + 1), MAX_CELLS, "cells")
         kept.append((line, record))
     check_size(name, len(kept), MAX_ROWS, "rows")
     kept = [(line, record) for line, record in kept if not all(map(is_blank, record.values()))]

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -13,9 +13,11 @@ from docclass.errors import InputError
 MAX_BYTES = 256 * 2**20  # also once unpacked
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1_000
+MAX_CELLS = 10_000_000
 
 # Three decimals would be no evidence: they may be thousands.
 _DECIMAL = re.compile(r"\s*[^\d\s]{0,3}\s?-?(?:\d{1,3}(?:[., ]\d{3})+|\d+)([.,])\d{1,2}\s?\D{0,3}")
+_BELOW_ONE = re.compile(r"\D{0,4}0([.,])\d+\D{0,4}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,11 +26,13 @@ class Dialect:
 
     # None when the table was not delimited text.
     separator: str | None = None
-    # "utf-8-sig", "utf-8" or "utf-16". None when the file gave no sign of wanting one of them.
+    # "utf-8-sig", "utf-8" or "utf-16". None is UTF-8, which may need a mark if it is delimited.
     encoding: str | None = None
     decimal: str = "."
     # Columns that held real dates. In the rows, these are ISO 8601 text.
     date_columns: Sequence[str] = ()
+    # By column, the number formats of a workbook.
+    number_formats: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +43,7 @@ class Table:
     columns: tuple[str, ...]
     rows: Sequence[dict[str, Any]]
     lines: Sequence[int]
-    dialect: Dialect = Dialect()
+    dialect: Dialect = field(default_factory=Dialect)
 
     def column(self, *synonyms: str) -> str | None:
         """The header of the first synonym present, in any case or accents."""
@@ -84,7 +88,8 @@ def cell_text(cell: object) -> str:
 
 def decimal_mark(cells: Iterable[object]) -> str | None:
     """The decimal mark that these cells use, if they show it."""
-    numbers = (_DECIMAL.fullmatch(cell) for cell in cells if isinstance(cell, str))
+    texts = (cell for cell in cells if isinstance(cell, str) and len(cell) < 40)
+    numbers = (_DECIMAL.fullmatch(text) or _BELOW_ONE.fullmatch(text) for text in texts)
     marks = Counter(number[1] for number in numbers if number)
     return marks.most_common(1)[0][0] if marks else None
 

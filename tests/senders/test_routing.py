@@ -1,0 +1,109 @@
+"""Real crawls, with the senders of a config."""
+
+from receivers import html_of, text_of
+from support import Reply, Site, crawl_args, docclass, page
+
+CLIENTS = """
+[all_sites]
+remember = true
+query = "recall"
+
+[sites.first]
+start = "{first}/"
+group = "acme"
+
+[sites.second]
+start = "{second}/"
+group = "bolt"
+
+[senders.smtp]
+type = "email"
+host = "127.0.0.1"
+port = {port}
+security = "none"
+from = "docclass@example.org"
+
+[senders.acme]
+type = "email"
+via = "smtp"
+to = "acme@example.org"
+groups = "acme"
+
+[senders.bolt]
+type = "email"
+via = "smtp"
+to = "bolt@example.org"
+groups = "bolt"
+
+[senders.everything]
+type = "webhook"
+url = "${{HOOK}}"
+"""
+
+
+def test_a_client_sees_only_its_own_hits_and_problems(tmp_path, mail, hook):
+    first = Site({"/": page("recall of anvils", "/locked.pdf"), "/locked.pdf": b"%PDF-1.4 torn"})
+    second = Site({"/": page("recall of bolts")})
+
+    def night(status):
+        mail.received.clear()
+        args = crawl_args("sites", "-L", "DEBUG", "-s", "RETRY_ENABLED=0")
+        done = docclass(*args, cwd=tmp_path, env={"HOOK": f"{hook.url}/s3cr3t"}, status=status)
+        assert "s3cr3t" not in done.stderr + done.stdout
+        return [
+            "".join(text_of(each) + html_of(each) for each in mail.mail(f"{client}@example.org"))
+            for client in ("acme", "bolt")
+        ]
+
+    with first, second:
+        config = CLIENTS.format(first=first.url, second=second.url, port=mail.port)
+        (tmp_path / "docclass.toml").write_text(config)
+        mail.refused.add("bolt@example.org")
+        acme, bolt = night(status=1)
+        assert "«recall» of anvils" in acme
+        assert "locked.pdf" in acme
+        assert not any(other in acme for other in (second.url, "bolt"))
+
+        mail.refused.clear()
+        first.pages["/"] = Reply(status=503)
+        acme, bolt = night(status=1)
+        assert "INCOMPLETE, nothing new" in acme
+        assert "«recall» of bolts" in bolt
+        assert not any(other in bolt for other in (first.url, "first", "anvils", "INCOMPLETE"))
+
+        first.pages["/"] = page("recall of anvils")
+        assert night(status=0)[1] == ""
+
+    assert sum(len(body["answers"]) for body in hook.bodies) == 2
+    assert not any(
+        b"s3cr3t" in path.read_bytes() for path in tmp_path.glob("docclass.db*") if path.is_file()
+    )
+
+
+SECRECY = """
+from docclass.documents.search import Answer, Search
+
+class Secrecy(Search):
+    def search(self, document):
+        if "merger" in document.text:
+            yield Answer(self, document.location, label="confidential")
+"""
+
+
+def test_a_confidential_document_goes_only_elsewhere(tmp_path, hook):
+    (tmp_path / "own.py").write_text(SECRECY)
+    (tmp_path / "docclass.toml").write_text(
+        f"""
+        [senders]
+        office = {{ type = "webhook", url = "{hook.url}/office", except_labels = "confidential" }}
+        counsel = {{ type = "webhook", url = "{hook.url}/counsel", labels = "confidential" }}
+        """
+    )
+    with Site({"/": page("a plan for lunch", "/deal"), "/deal": page("a merger plan")}) as site:
+        own = ("-s", "DOCCLASS_SEARCHES=own.Secrecy")
+        docclass(*crawl_args("documents", *own, start=site.url, query="plan"), cwd=tmp_path)
+    got = {
+        path: [each["url"] for each in body["answers"]]
+        for (path, _, _), body in zip(hook.requests, hook.bodies, strict=True)
+    }
+    assert got == {"/office": [f"{site.url}/"], "/counsel": [f"{site.url}/deal"]}

@@ -10,7 +10,10 @@ from docclass.documents.queries.folding import LOOSE, Folding, is_letter
 # A classifier reads this much of a document.
 MAX_CHARACTERS = 1_000_000
 
+# The first letters of a word stand in for its stem, in any language.
 _STEM = 5
+# A title and a first sentence say most about the subject.
+_OPENING = 1 + 1.5 * np.exp(-np.arange(250) / 40)
 _BASE = 0x9E3779B97F4A7C15
 _INVERSE = pow(_BASE, -1, 2**64)
 _WORDS = Folding(lambda char: "".join(each if is_letter(each) else " " for each in LOOSE(char)))
@@ -18,7 +21,7 @@ _WORDS = Folding(lambda char: "".join(each if is_letter(each) else " " for each 
 
 @dataclass(frozen=True, slots=True)
 class Terms:
-    """`hashes` has a column for each word of a text, and a row for each kind of term."""
+    """`hashes` has a column for each word of a text, with the word and its stem."""
 
     hashes: NDArray[np.uint64]
     # Where each word is in the text.
@@ -26,9 +29,12 @@ class Terms:
     ends: NDArray[np.intp]
 
     def weighted(self) -> tuple[NDArray[np.uint64], NDArray[np.float64]]:
-        """The distinct terms in order, and their sublinear frequencies."""
+        """The distinct terms in order, and their sublinear frequencies, raised in the opening."""
         terms, counts = np.unique(self.hashes, return_counts=True)
-        return terms, 1 + np.log(counts)
+        frequencies = 1 + np.log(counts)
+        opening, first = np.unique(self.hashes[:, : len(_OPENING)].T, return_index=True)
+        frequencies[terms.searchsorted(opening)] *= _OPENING[first // len(self.hashes)]
+        return terms, frequencies
 
 
 def terms_of(text: str) -> Terms:
@@ -39,6 +45,7 @@ def terms_of(text: str) -> Terms:
     # With these sums, the polynomial hash of any stretch takes one subtraction.
     sums = np.cumsum(codes * np.full(len(codes), _BASE, np.uint64).cumprod())
     scale = np.full(len(codes), _INVERSE, np.uint64).cumprod()[starts]
+    # A word is hashed with the space after it, which tells it from a stem.
     words = (sums[ends] - sums[starts - 1]) * scale
     stems = (sums[np.minimum(ends, starts + _STEM) - 1] - sums[starts - 1]) * scale
     if origins is not None:

@@ -1,6 +1,7 @@
 """Which characters count as the same, and rewriting a whole text by those rules at C speed."""
 
 import re
+import string
 import sys
 import unicodedata
 from collections.abc import Callable
@@ -55,10 +56,12 @@ def _exact(char: str) -> str:
         return ""
     if not is_letter(char):
         return char
-    plain = unicodedata.normalize("NFKD", char)
+    plain = "".join(_PUNCTUATION.get(each, each) for each in unicodedata.normalize("NFKD", char))
     # A footnote mark or a fraction is not part of the word before it; the 2 of CO₂ is.
     apart = unicodedata.category(char) == "No" and not "₀" <= char <= "₉"
-    return f" {plain} " if apart or _UNSPACED.match(char) else plain
+    if _UNSPACED.match(char):
+        return f" {' '.join(plain)} "
+    return f" {plain} " if apart else plain
 
 
 def _loose(char: str) -> str:
@@ -71,6 +74,10 @@ def _sketch(char: str) -> str:
         " " if not is_letter(each) else each if each.isascii() else chr(128 + ord(each) % 127)
         for each in _loose(char)
     )
+
+
+def _shape(char: str) -> str:
+    return "0" if char.isdecimal() else char if char in string.punctuation else " "
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
@@ -122,3 +129,5 @@ LOOSE = Folding(_loose)
 SKETCH = Folding(_sketch, "u1")
 # Without case and accents, and otherwise as written: what regular expressions read.
 UNACCENTED = Folding(_unaccented)
+# A zero for each digit, ASCII signs as they are, and a space for the rest.
+SHAPE = Folding(_shape, "u1")

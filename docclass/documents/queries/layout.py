@@ -17,12 +17,14 @@ _MAX_CLUSTER = 240
 _MAX_WORD = 200
 
 # Stores keep passage digests, so these three must never change.
-_LONG_PASSAGE_WORDS = 300
+_LONG_PASSAGE_WORDS = 1000
 _CONTEXT_WORDS = 60
 _SENTENCE_ENDS = (".", "!", "?", "。")
 
 _PASSAGE_BREAK = re.compile(r"\n\n+")
 _WORD = re.compile(r"\S+")
+_GAP = re.compile(r"\s")
+_UP_TO_LAST_GAP = re.compile(r".*\s", re.DOTALL)
 _WORD_END = re.compile(rf"\S{{0,{_MAX_WORD}}}")
 
 
@@ -76,7 +78,17 @@ class Layout:
     def snippet(self, hits: Sequence[Span], width: int) -> Snippet:
         span = hits[0][0], hits[-1][1]
         passage = self.unit(self.passages, span)
-        done, end = self._window(span, passage, max(width, 0))
+        start, end = self._window(span, passage, max(width, 0))
+        shown = self.text[start:end].rstrip()
+        if _is_tidy(shown) and shown[0] != " ":
+            marks = [(first - start, last - start) for first, last in hits]
+        else:
+            shown, marks = self._tidied(start, end, hits)
+        page = bisect_right(self.pages, span[0]) or None
+        return Snippet(shown, page, tuple(marks), self.passage_digest(passage, span))
+
+    def _tidied(self, done: int, end: int, hits: Sequence[Span]) -> tuple[str, list[Span]]:
+        """This stretch with single spaces, and where the hits then are."""
         shown, marks = "", []
         for hit_start, hit_end in hits:
             # The letter keeps the space before a hit from being dropped.
@@ -84,9 +96,7 @@ class Layout:
             hit = " ".join(self.text[hit_start:hit_end].split())
             marks.append((len(shown), len(shown) + len(hit)))
             shown, done = shown + hit, hit_end
-        shown += " ".join(f"x{self.text[done:end]}".split())[1:]
-        page = bisect_right(self.pages, span[0]) or None
-        return Snippet(shown, page, tuple(marks), self.passage_digest(passage, span))
+        return shown + " ".join(f"x{self.text[done:end]}".split())[1:], marks
 
     def opening(self, passage: Span) -> Snippet:
         """The start of a passage, with nothing marked."""
@@ -100,22 +110,23 @@ class Layout:
         text, (start, end) = self.text, span
         if start - width <= passage[0]:
             start = passage[0]
+        elif gap := _GAP.search(text, start - width - 1, start):
+            start = gap.end()
         else:
-            earliest = _word_end(text, start - width - 1)
-            if earliest > start or not text[earliest].isspace():
-                earliest = start - _word_end(text[max(start - _MAX_WORD, 0) : start][::-1], 0)
-            start = earliest
+            start -= _word_end(text[max(start - _MAX_WORD, 0) : start][::-1], 0)
         if end + width >= passage[1]:
             return start, passage[1]
-        latest = end + width + 1 - _word_end(text[end : end + width + 1][::-1], 0)
-        return start, max(latest, _word_end(text, end))
+        whole = _UP_TO_LAST_GAP.match(text, end, end + width + 1)
+        return start, whole.end() if whole else _word_end(text, end)
 
     def passage_digest(self, passage: Span, span: Span) -> str:
         """Of the passage's words; in a long one, of the hit's sentences and one on each side."""
         if passage not in self._digests:
-            words = self.text[passage[0] : passage[1]].split(maxsplit=_LONG_PASSAGE_WORDS)
-            is_long = len(words) > _LONG_PASSAGE_WORDS
-            self._digests[passage] = None if is_long else digest(" ".join(words))
+            words = self.text[passage[0] : passage[1]].strip()
+            if not _is_tidy(words):
+                words = " ".join(words.split(maxsplit=_LONG_PASSAGE_WORDS))
+            is_long = len(words) > _LONG_PASSAGE_WORDS and words.count(" ") >= _LONG_PASSAGE_WORDS
+            self._digests[passage] = None if is_long else digest(words)
         return self._digests[passage] or self._sentences_digest(passage, span)
 
     def _sentences_digest(self, passage: Span, span: Span) -> str:
@@ -136,6 +147,11 @@ class Layout:
         return digest(" ".join(before + words[first:last] + after))
 
 
+def _is_tidy(text: str) -> bool:
+    """A quick proof that its only white space is single spaces."""
+    return text.isprintable() and "  " not in text
+
+
 def _word_end(text: str, start: int) -> int:
     found = _WORD_END.match(text, start)
     return found.end() if found else start
@@ -143,6 +159,8 @@ def _word_end(text: str, start: int) -> int:
 
 def merged(hits: Sequence[Span]) -> list[Span]:
     """The hits in order, with overlapping ones as one."""
+    if len(hits) < 2:
+        return list(hits)
     result: list[Span] = []
     for start, end in sorted(hits):
         if not result or start >= result[-1][1]:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +10,8 @@ from docclass.documents.queries.layout import Span, merged
 from docclass.documents.queries.scan import Needle, Scan
 
 Field = Literal["any", "title", "text"]
+
+_NOWHERE = (0, 0)
 
 
 class Node(ABC):
@@ -44,8 +46,7 @@ class Leaf(Node):
         start, end = unit or (0, len(scan.layout.text))
         if self.field == "text":
             start = max(start, scan.layout.body)
-        first = bisect_right(hits, start, key=lambda hit: hit[1]) if start else 0
-        return hits[first : bisect_left(hits, (end, 0))] or None
+        return _touching(hits, start, end) or None
 
     def needles(self) -> Iterator[Needle]:
         yield self.needle
@@ -110,17 +111,21 @@ class Within(_Branch):
 
     def find(self, scan: Scan, unit: Span | None) -> list[Span] | None:
         layout, part = scan.layout, self.parts[0]
+        if unit == _NOWHERE:
+            return part.find(scan, unit)
         starts = layout.passages if self.scope == "passage" else [0, *layout.pages[1:]]
         low, high = unit or (0, len(layout.text))
-        numbers = set(range(bisect_right(starts, low) - 1, bisect_left(starts, high)))
+        numbers: Iterable[int] = range(bisect_right(starts, low) - 1, bisect_left(starts, high))
         # If it does not hold in an empty stretch, only units with a hit can make it hold.
-        if part.find(scan, (0, 0)) is None:
-            edges = (edge for each in self.needles() for hit in scan.hits(each) for edge in hit)
-            numbers &= {bisect_right(starts, edge) - 1 for edge in edges}
+        if part.find(scan, _NOWHERE) is None:
+            hits = (hit for each in self.needles() for hit in _touching(scan.hits(each), low, high))
+            with_hits = {bisect_right(starts, edge) - 1 for hit in hits for edge in hit}
+            numbers = [number for number in with_hits if number in numbers]
         held = None
         for number in numbers:
             start, end = layout.unit(starts, (starts[number], starts[number] + 1))
-            if (found := part.find(scan, (max(start, low), min(end, high)))) is not None:
+            found = part.find(scan, (max(start, low), min(end, high)))
+            if found or (found is not None and not layout.text[start:end].isspace()):
                 held = held or set()
                 held.update(found)
         return None if held is None else list(held)
@@ -169,6 +174,11 @@ class Near(_Branch):
     @property
     def has_place(self) -> bool:
         return True
+
+
+def _touching(hits: list[Span], start: int, end: int) -> list[Span]:
+    first = bisect_right(hits, start, key=lambda hit: hit[1]) if start else 0
+    return hits[first : bisect_left(hits, (end, 0))]
 
 
 def rarest(needs: list[frozenset[bytes]]) -> frozenset[bytes]:

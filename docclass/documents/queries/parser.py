@@ -12,6 +12,7 @@ from docclass.errors import InputError, suggest
 MAX_QUERY_LENGTH = 20_000
 MAX_NESTING = 50
 MAX_DISTANCE = 1_000
+MAX_NEAR_WORDS = 50
 MAX_WILDCARDS = 3
 DEFAULT_DISTANCE = 10
 
@@ -24,7 +25,7 @@ _TOKEN = re.compile(
     | (?P<phrase> (?: [{_QUOTES}] (?:\\.|[^\\{_QUOTES}])* [{_QUOTES}]
                     | ['‘] (?:[^'‘’]|(?<=\w)['’](?=\w))+ ['’](?!\w) ) (?:~\d*)? )
     | (?P<unclosed> [{_QUOTES}] )
-    | (?P<regex> / (?:\\.|\[(?:\\.|[^\]\\])*\]|[^/\\\[]|\[(?![^\]]*\]))* (?:/i?{_ENDS})? )
+    | (?P<regex> / (?:\\.|\[(?:\\.|[^\]\\]){{0,200}}+\]|[^/\\])* (?:/i?{_ENDS})? )
     | (?P<and> (?:AND|&&){_ENDS} ) | (?P<or> (?:OR|\|\|?){_ENDS} )
     | (?P<not> NOT{_ENDS} | [-–!](?=[^\s)-]) ) | (?P<must> \+(?=[^\s)+]) )
     | (?P<near> (?:NEAR|(?i:NEAR|W|PRE)/\d+){_ENDS} )
@@ -63,6 +64,8 @@ def parse(query: str, exact: bool = False) -> Node:
 
 def parse_phrase(text: str) -> Node:
     """Words to be found in the body in this order, none of them an operator."""
+    if not any(map(str.isalnum, text)):
+        return Leaf(make_pattern(re.escape(" ".join(text.split())), True), "text")
     return _Parser(text).words(_Token("phrase", text, 0), text, _Context(False, "text"))
 
 
@@ -113,7 +116,7 @@ class _Parser:
         while self._next.kind == "or":
             self._take()
             parts.append(self._and(context))
-        return parts[0] if len(parts) == 1 else Or(tuple(parts))
+        return parts[0] if len(parts) == 1 else Or(tuple(dict.fromkeys(parts)))
 
     def _and(self, context: _Context) -> Node:
         parts = [self._near(context)]
@@ -121,7 +124,7 @@ class _Parser:
             if self._next.kind == "and":
                 self._take()
             parts.append(self._near(context))
-        return parts[0] if len(parts) == 1 else And(tuple(parts))
+        return parts[0] if len(parts) == 1 else And(tuple(dict.fromkeys(parts)))
 
     def _near(self, context: _Context) -> Node:
         node = self._single(context)
@@ -193,6 +196,8 @@ class _Parser:
             return self.words(token, token.text[1:-1], context)
         words = [word for word in found[1][1:-1].split() if any(map(str.isalnum, word))]
         distance = self._distance(token, found[2])
+        if len(words) > MAX_NEAR_WORDS:
+            self._fail(token, f"a phrase with ~ can have at most {MAX_NEAR_WORDS} words")
         if len(words) < 2:
             return self.words(token, found[1][1:-1], context)
         return Near(tuple(self.words(token, word, context) for word in words), distance, False)

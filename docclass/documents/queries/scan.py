@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from docclass.documents.document import Document
-from docclass.documents.queries.folding import UNACCENTED
+from docclass.documents.queries.folding import SHAPE, UNACCENTED
 from docclass.documents.queries.layout import Layout, Span
 from docclass.documents.queries.sketch import Finder, Sketch
 
@@ -28,6 +28,8 @@ class Scan:
         self.layout = Layout(document)
         self.sketch = Sketch(self.layout.text)
         self.candidates = finder.find(self.sketch)
+        # The share of the usual time that a regular expression may take.
+        self.patience = 1.0
         self._hits: dict[Needle, list[Span]] = {}
 
     def hits(self, needle: Needle) -> list[Span]:
@@ -44,3 +46,8 @@ class Scan:
             return self.layout.text.lower(), None
         folded, origins = UNACCENTED.array(self.layout.text)
         return folded.tobytes().decode("utf-32-le", "surrogatepass"), origins
+
+    @cached_property
+    def shape(self) -> bytes:
+        """Only its digits, as zeros, and signs: enough to rule out most patterns for numbers."""
+        return SHAPE.array(self.layout.text)[0].tobytes().translate(None, b" ")

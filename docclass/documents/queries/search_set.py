@@ -6,9 +6,12 @@ from collections.abc import Iterable, Iterator
 from docclass.documents.document import Document
 from docclass.documents.queries.keywords import KeywordSearch, finder_for
 from docclass.documents.queries.nodes import rarest
-from docclass.documents.queries.patterns import OutOfTime
+from docclass.documents.queries.patterns import GivenUp
 from docclass.documents.queries.scan import Scan
 from docclass.documents.search import Answer, Search
+
+# A regular expression that keeps running out of time gets less, so that it cannot stall a crawl.
+_TRIES, _SHORT_PATIENCE = 3, 0.05
 
 
 class SearchSet:
@@ -25,6 +28,7 @@ class SearchSet:
         self._finder = finder_for(query._root for query in self._queries.values())
         self._needs = {number: query._root.needs() for number, query in self._queries.items()}
         self._always = {n for n in range(len(self.searches)) if not self._needs.get(n)}
+        self._given_up: dict[int, int] = defaultdict(int)
         self._woken_by: dict[bytes, list[int]] = defaultdict(list)
         for number, needs in self._needs.items():
             for key in rarest(needs) if needs else ():
@@ -42,10 +46,12 @@ class SearchSet:
                 continue
             try:
                 if scan and number in self._queries:
+                    scan.patience = 1 if self._given_up.get(number, 0) < _TRIES else _SHORT_PATIENCE
                     answers += self._queries[number]._answers(scan)
                 else:
                     answers += list(search.search(document))
-            except OutOfTime as error:
+            except GivenUp as error:
+                self._given_up[number] += 1
                 problems.append(f"Search '{search}' was given up: {error}")
             except Exception as error:
                 problems.append(f"Search '{search}' failed: {type(error).__name__}: {error}")

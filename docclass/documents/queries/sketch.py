@@ -5,13 +5,18 @@ from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 from numpy.typing import NDArray
 
 from docclass.documents.queries.folding import SKETCH
 from docclass.documents.queries.layout import Span
 
+# Wildcards pass over longer runs of letters, such as encoded images.
+MAX_WORD = 100
+
 _SPACE = 32
+# The quickest kind of automaton takes up to 1 KB for each letter of its keys.
+_MAX_DFA_LETTERS = 50_000
 # It starts with the line break because a pattern with a literal start is found far faster.
 _HYPHENATED_LINE = re.compile(r"\n(?:(?<=[^\s-][-‐‑\xad]\n)|(?<=[^\s-][-‐‑\xad][ \r]\n))")
 
@@ -47,10 +52,13 @@ class Sketch:
         return origin(start), max(origin(end), origin(end - 1) + 1)
 
     def word_start(self, position: int) -> int:
-        return self.words.rfind(b" ", 0, position) + 1
+        """In a run of letters too long to be a word, any place too far away."""
+        earliest = max(position - MAX_WORD - 1, 0)
+        return max(self.words.rfind(b" ", earliest, position) + 1, earliest)
 
     def word_end(self, position: int) -> int:
-        return self.words.find(b" ", position)
+        end = self.words.find(b" ", position, position + MAX_WORD + 1)
+        return end if end >= 0 else position + MAX_WORD + 1
 
     @cached_property
     def _word_starts(self) -> NDArray[np.intp]:
@@ -66,6 +74,11 @@ class Sketch:
         return numbers
 
 
+def _automaton(keys: list[bytes]) -> BytesAhoCorasick:
+    is_small = sum(map(len, keys)) <= _MAX_DFA_LETTERS
+    return BytesAhoCorasick(keys, implementation=Implementation.DFA if is_small else None)
+
+
 class Finder:
     """Finds keys in a sketch. A space at either end of a key asks for the edge of a word."""
 
@@ -75,11 +88,11 @@ class Finder:
 
     @cached_property
     def _spaced(self) -> BytesAhoCorasick:
-        return BytesAhoCorasick(self._keys)
+        return _automaton(self._keys)
 
     @cached_property
     def _unspaced(self) -> BytesAhoCorasick:
-        return BytesAhoCorasick([key.replace(b" ", b"") for key in self._keys])
+        return _automaton([key.replace(b" ", b"") for key in self._keys])
 
     def find(self, sketch: Sketch) -> dict[bytes, list[Span]]:
         """Where the letters of each key that occurs are."""

@@ -32,11 +32,15 @@ def load_queries(path: str | PathLike[str]) -> list[KeywordSearch]:
     for field in ("query", "name"):
         table.require(*_HEADERS[field])
     if not 0 < len(table.rows) <= MAX_QUERIES:
-        raise InputError(f"{table.name} has {len(table.rows):,} searches. Give 1 to {MAX_QUERIES:,}.")
+        raise InputError(
+            f"{table.name} has {len(table.rows):,} searches. Give 1 to {MAX_QUERIES:,}."
+        )
     searches, faults = [], []
     first_lines: dict[str, int] = {}
     for line, row in zip(table.lines, table.rows, strict=True):
-        cells = {field: cell_text(row[column]) if column else "" for field, column in columns.items()}
+        cells = {
+            field: cell_text(row[column]) if column else "" for field, column in columns.items()
+        }
         if isinstance(groups := row.get(columns["group"] or ""), list):
             cells["group"] = ",".join(map(str, groups))
         try:
@@ -56,7 +60,9 @@ def load_queries(path: str | PathLike[str]) -> list[KeywordSearch]:
 def _search_in(cells: dict[str, str]) -> KeywordSearch:
     scope, exact = key(cells["scope"]), key(cells["exact"])
     if scope not in _SCOPES:
-        raise InputError(f"unknown scope '{cells['scope']}'. {suggest(scope, set(_SCOPES.values()))}")
+        raise InputError(
+            f"unknown scope '{cells['scope']}'. {suggest(scope, set(_SCOPES.values()))}"
+        )
     if exact not in _YES + _NO:
         raise InputError(f"exact is '{cells['exact']}'. Write yes or no.")
     groups = (group.strip() for group in cells["group"].replace(";", ",").split(","))

@@ -1,6 +1,7 @@
 """Words and phrases: the key that finds candidates, and the check that makes them hits."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import groupby
@@ -8,7 +9,7 @@ from itertools import groupby
 from docclass.documents.queries.folding import EXACT, LOOSE, is_letter
 from docclass.documents.queries.layout import Span, merged
 from docclass.documents.queries.scan import Scan
-from docclass.documents.queries.sketch import Sketch, sketch_key
+from docclass.documents.queries.sketch import MAX_WORD, Sketch, sketch_key
 
 # These have no meaning at the edge of a word, unlike the signs of "C++", "R$" or "§ 3".
 _SENTENCE_MARKS = " .,;:!¡¿…\"'()[]{}-/|\\_*?。、，"
@@ -39,26 +40,21 @@ class Term:
     has_wildcards: bool
 
     def locate(self, scan: Scan) -> list[Span]:
-        hits = []
-        for start, end in scan.candidates[self.key]:
-            for reading in self._readings(scan.sketch, start, end):
-                if hit := self.check(scan, *reading):
-                    hits.append(hit)
-                    break
-        return merged(hits) if len(hits) > 1 else hits
+        places: Iterable[Span] = scan.candidates[self.key]
+        if self.has_wildcards:
+            places = {each for place in places for each in self._readings(scan.sketch, *place)}
+        return merged([hit for first, last in places if (hit := self._check(scan, first, last))])
 
     def _readings(self, sketch: Sketch, start: int, end: int) -> list[Span]:
-        """The whole words that a key may be part of, longest first."""
-        if not self.has_wildcards:
-            return [(start, end)]
+        """The whole words that a key may be part of."""
         starts, ends = [sketch.word_start(start)], [sketch.word_end(end)]
         if starts[0] - 1 in sketch.hyphens and not self.key.startswith(b" "):
             starts.insert(0, sketch.word_start(starts[0] - 1))
         if ends[0] in sketch.hyphens:
             ends.insert(0, sketch.word_end(ends[0] + 1))
-        return [(first, last) for first in starts for last in ends]
+        return [(first, last) for first in starts for last in ends if last - first <= MAX_WORD]
 
-    def check(self, scan: Scan, first: int, last: int) -> Span | None:
+    def _check(self, scan: Scan, first: int, last: int) -> Span | None:
         start, end = scan.sketch.original(first, last)
         if self._is_simple and last - first == len(self.key) - 2:
             return start, end

@@ -103,7 +103,8 @@ class Site:
         return Location(url, height, self.options.cut_height, self.options.group)
 
     def report(self, kind: str, subject: str, message: str, *, serious: bool = False) -> None:
-        self.run.report(Problem(kind, subject, message, self.options.group, serious))
+        # A group of None would mean the whole run, whose problems every client is told of.
+        self.run.report(Problem(kind, subject, message, self.options.group or "", serious))
 
     async def read(self, content: Content) -> tuple[Document, bool]:
         """The document, and whether reading the same bytes again would give the same."""

@@ -16,6 +16,9 @@ group = "acme"
 start = "{second}/"
 group = "bolt"
 
+[sites.ungrouped]
+start = "{first}/private.pdf"
+
 [senders.smtp]
 type = "email"
 host = "127.0.0.1"
@@ -43,6 +46,7 @@ url = "${{HOOK}}"
 
 def test_a_client_sees_only_its_own_hits_and_problems(tmp_path, mail, hook):
     first = Site({"/": page("recall of anvils", "/locked.pdf"), "/locked.pdf": b"%PDF-1.4 torn"})
+    first.pages["/private.pdf"] = b"%PDF-1.4 torn too"
     second = Site({"/": page("recall of bolts")})
 
     def night(status):
@@ -62,7 +66,7 @@ def test_a_client_sees_only_its_own_hits_and_problems(tmp_path, mail, hook):
         acme, bolt = night(status=1)
         assert "«recall» of anvils" in acme
         assert "locked.pdf" in acme
-        assert not any(other in acme for other in (second.url, "bolt"))
+        assert not any(other in acme for other in (second.url, "bolt", "private"))
 
         mail.refused.clear()
         first.pages["/"] = Reply(status=503)

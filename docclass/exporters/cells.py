@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Self
 
 from itemadapter import ItemAdapter
+from scrapy.crawler import Crawler
 
 from docclass.items import DocumentItem, Row
 from docclass.products.columns import key, role
@@ -14,8 +15,19 @@ from docclass.tables import Dialect
 Fields = Mapping[str, str] | Iterable[str] | None
 
 
-def is_ours(item: object) -> bool:
-    return isinstance(item, Row | DocumentItem | ScrapedProduct)
+class KnowsOurItems:
+    """For exporters that leave other spiders' items to Scrapy."""
+
+    _spider_is_ours = False
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **options: Any) -> Self:
+        exporter = cls(*args, **options)
+        exporter._spider_is_ours = hasattr(crawler.spidercls, "docclass_job")
+        return exporter
+
+    def _is_ours(self, item: object) -> bool:
+        return self._spider_is_ours or isinstance(item, Row | DocumentItem | ScrapedProduct)
 
 
 def dialect_of(item: object) -> Dialect:

@@ -19,7 +19,7 @@ _FORMULA = re.compile(r"[\s\0]*[-=+@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*%?|-")
 
 
-class CsvExporter(CsvItemExporter):
+class CsvExporter(cells.KnowsOurItems, CsvItemExporter):
     """Scrapy's CSV exporter, but for docclass's own items."""
 
     def __init__(self, file: io.BytesIO, **options: Any) -> None:
@@ -28,7 +28,7 @@ class CsvExporter(CsvItemExporter):
         self._sheet: _Sheet | None = None
 
     def export_item(self, item: Any) -> None:
-        if not self._sheet and self._headers_not_written and cells.is_ours(item):
+        if not self._sheet and self._headers_not_written and self._is_ours(item):
             header = cells.header_of(item, self.fields_to_export)
             self._sheet = _Sheet(self._file, item, header, self.encoding, self._kwargs)
             if self.include_headers_line:

@@ -7,7 +7,7 @@ from xml.sax.xmlreader import AttributesImpl
 
 from scrapy.exporters import XmlItemExporter
 
-from docclass.exporters.cells import is_ours
+from docclass.exporters.cells import KnowsOurItems
 
 # Letters up to Latin Extended-A, which every edition of XML allows in a name.
 _LETTERS = "A-Za-z_À-ÖØ-öø-ı"
@@ -15,7 +15,7 @@ _NAME = re.compile(f"[{_LETTERS}][{_LETTERS}0-9.-]*")
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-class XmlExporter(XmlItemExporter):
+class XmlExporter(KnowsOurItems, XmlItemExporter):
     """Scrapy's XML exporter, but for docclass's own items.
 
     A column that cannot be the name of an element becomes `<field name="Preço (R$)">`.
@@ -24,7 +24,7 @@ class XmlExporter(XmlItemExporter):
     _ours = False
 
     def export_item(self, item: Any) -> None:
-        self._ours = is_ours(item)
+        self._ours = self._is_ours(item)
         super().export_item(item)
 
     def _export_xml_field(self, name: str, serialized_value: Any, depth: int) -> None:

@@ -3,6 +3,7 @@
 import csv
 import io
 from datetime import datetime
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import openpyxl
@@ -88,6 +89,15 @@ def test_scraped_text_is_never_a_formula(path, text):
 def test_text_from_elsewhere_stays_text_in_csv():
     assert csv_rows(merged([{"name": "=1+1"}]))[0]["name"] == "'=1+1"
     assert csv_rows([ScrapedProduct("u", "=1+1")])[0]["name"] == "'=1+1"
+
+
+def test_any_item_of_a_docclass_spider_stays_text():
+    file = io.BytesIO()
+    crawler = SimpleNamespace(spidercls=SimpleNamespace(docclass_job="enrich"))
+    exporter = CsvExporter.from_crawler(crawler, file)
+    exporter.export_item({"name": "=1+1"})
+    exporter.finish_exporting()
+    assert file.getvalue() == b"name\r\n'=1+1\r\n"
 
 
 def test_the_price_column_is_there_though_the_first_row_has_no_match():

@@ -25,7 +25,7 @@ DEFAULT_CONFIG = "docclass.toml"
 MAX_CONFIG_BYTES = 5 * 2**20
 
 _BUILT_IN_SOURCES = ("documents", "sites", "shop", "shops")
-_PATH_KEYS = ("catalogue", "store", "queries", "classifier", "start")
+_PATH_KEYS = ("catalogue", "store", "queries", "classifier", "start", "listing")
 
 
 class Config(EnrichOptions):
@@ -127,7 +127,7 @@ def _anchored(value: Any, folder: Path, key: str = "") -> Any:
     """Paths are relative to the config, so that a scheduled run finds them from any folder."""
     if isinstance(value, dict) and key not in ("merge", "attributes", "selectors", "senders"):
         return {name: _anchored(each, folder, name) for name, each in value.items()}
-    if isinstance(value, list) and key == "start":
+    if isinstance(value, list) and key in ("start", "listing"):
         return [_anchored(each, folder, key) for each in value]
     if isinstance(value, str) and key in _PATH_KEYS and value and "://" not in value:
         return os.path.join(folder, os.path.expanduser(value))  # noqa: PTH111, PTH118

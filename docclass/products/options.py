@@ -41,6 +41,8 @@ class EnrichOptions(Options):
     mode: Literal["best", "per_source"] = "best"
     prefer: Words = ()
     currency: str | None = None
+    # In a crawl, export only the rows whose status, offers or prices have changed.
+    changes_only: bool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -22,6 +22,8 @@ class Receipt:
     source: str
     key: str
     version: str = ""
+    # Deliver it even to those who have it. It is still recorded, as a baseline.
+    repeat: bool = False
 
 
 @dataclass
@@ -108,7 +110,7 @@ class Delivery:
         return lacking
 
     def _lacks(self, recipient: _Recipient, receipt: Receipt | None) -> bool:
-        if receipt is None:
+        if receipt is None or receipt.repeat:
             return True
         ledger = (receipt.source, recipient.name)
         if ledger not in self._confirmed:

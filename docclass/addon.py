@@ -40,6 +40,9 @@ _DEFAULTS = {
 # Only `-s` and a spider's `custom_settings` override these.
 _RULES = {
     "ROBOTSTXT_OBEY": True,
+    # A project's scrapy-redis scheduler would pickle requests; see DOCCLASS_REDIS_URL.
+    "SCHEDULER": "scrapy.core.scheduler.Scheduler",
+    "DUPEFILTER_CLASS": "scrapy.dupefilters.RFPDupeFilter",
     "SCHEDULER_PRIORITY_QUEUE": "docclass.middlewares.politeness.ReadySourceQueue",
     # The store resumes runs; JOBDIR would skip pages after a kill.
     "JOBDIR": None,
@@ -97,15 +100,7 @@ class Addon:
             if (settings.getpriority(name) or 0) < SETTINGS_PRIORITIES["spider"]:
                 settings.set(name, value, "spider")
         for job in ("both", self._job):
-            for setting, components in _COMPONENTS[job].items():
-                present = settings.getdict(setting)
-                classes = {load_object(path) for path in present}
-                new = {
-                    path: order
-                    for path, order in components.items()
-                    if load_object(path) not in classes
-                }
-                _replace(settings, setting, present | new)
+            add_components(settings, _COMPONENTS[job])
         # The politeness middleware keeps the delay, and waits in a way that Ctrl-C can end.
         _replace(settings, "DOWNLOAD_DELAY", 0)
 
@@ -118,6 +113,17 @@ def is_installed(settings: BaseSettings) -> bool:
 def install(settings: BaseSettings) -> None:
     if not is_installed(settings):
         _replace(settings, "ADDONS", settings.getdict("ADDONS") | {"docclass.Addon": 100})
+
+
+def add_components(settings: BaseSettings, wanted: dict[str, dict[str, int | None]]) -> None:
+    """Those that the project names itself keep their place."""
+    for setting, components in wanted.items():
+        present = settings.getdict(setting)
+        classes = {load_object(path) for path in present}
+        new = {
+            path: order for path, order in components.items() if load_object(path) not in classes
+        }
+        _replace(settings, setting, present | new)
 
 
 def _add_exporters(settings: BaseSettings) -> None:

@@ -11,9 +11,11 @@ from pydantic import Field, model_validator
 from scrapy.settings import BaseSettings
 
 from docclass.documents.options import SearchOptions, SiteOptions
+from docclass.eggs import unpack_from_egg
 from docclass.errors import InputError
 from docclass.products.options import EnrichOptions
 from docclass.products.shop_options import ShopOptions
+from docclass.senders.environment import Secrets
 from docclass.senders.options import SenderOptions
 from docclass.text import decode
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 CONFIG_VERSION = 1
 DEFAULT_CONFIG = "docclass.toml"
+DEFAULT_STORE = "docclass.db"
 MAX_CONFIG_BYTES = 5 * 2**20
 
 _BUILT_IN_SOURCES = ("documents", "sites", "shop", "shops")
@@ -30,7 +33,7 @@ _PATH_KEYS = ("catalogue", "store", "queries", "classifier", "start", "listing")
 
 class Config(EnrichOptions):
     version: int = Field(CONFIG_VERSION, ge=1)
-    store: str | None = None
+    store: str | None = Field(None, min_length=1)
     # Goes into the user agent, so that a site's owner knows whom to write to.
     contact: str | None = Field(None, pattern=r"^[ -~]{1,200}$")
     verify_certificates: bool = True
@@ -62,21 +65,35 @@ def load_config(settings: BaseSettings) -> Config:
     named = _setting(settings, "DOCCLASS_CONFIG")
     if isinstance(named, Mapping):
         return Config.parse(_with_shared_keys(named), "config")
-    path = Path(named or DEFAULT_CONFIG).expanduser()
-    if not named and not path.exists():
+    # `importlib.resources` gives no Path for a file in an egg, but its text is the path.
+    path = Path(os.path.expanduser(str(named or DEFAULT_CONFIG)))  # noqa: PTH111
+    if not named and not os.path.lexists(path):
         return Config()
+    home = path.absolute().parent
+    if deployed := unpack_from_egg(path):
+        path, home = deployed
     values = _read(path)
     if isinstance(version := values.get("version"), int) and version > CONFIG_VERSION:
         raise InputError(f"{path} has version {version}, for a newer docclass. Upgrade docclass.")
-    folder = path.absolute().parent
-    values.setdefault("store", "docclass.db")
-    return Config.parse(_with_shared_keys(_anchored(values, folder)), str(path))
+    values["store"] = _anchored(values.get("store", DEFAULT_STORE), home)
+    _anchor_files(values, path.absolute().parent)
+    return Config.parse(_with_shared_keys(values), str(path))
 
 
 def open_store(settings: BaseSettings, config: Config) -> "Store":
-    from docclass.store.database import DEFAULT_STORE, Store
+    from docclass.store.database import Store
 
-    return Store(_setting(settings, "DOCCLASS_STORE") or config.store or DEFAULT_STORE)
+    address = str(_setting(settings, "DOCCLASS_STORE") or config.store or DEFAULT_STORE)
+    try:
+        address = Secrets().fill_url(address)
+    except InputError as error:
+        raise InputError(f"store: {error}") from None
+    return Store(address)
+
+
+def redis_url(settings: BaseSettings) -> str:
+    """Empty unless this run is one worker of several."""
+    return str(_setting(settings, "DOCCLASS_REDIS_URL") or "").strip()
 
 
 def _setting(settings: BaseSettings, name: str) -> Any:
@@ -123,12 +140,20 @@ def _with_shared_keys(values: Mapping[str, Any]) -> dict[str, Any]:
     return values
 
 
-def _anchored(value: Any, folder: Path, key: str = "") -> Any:
+def _anchor_files(values: dict[str, Any], folder: Path) -> None:
     """Paths are relative to the config, so that a scheduled run finds them from any folder."""
-    if isinstance(value, dict) and key not in ("merge", "attributes", "selectors", "senders"):
-        return {name: _anchored(each, folder, name) for name, each in value.items()}
-    if isinstance(value, list) and key in ("start", "listing"):
-        return [_anchored(each, folder, key) for each in value]
-    if isinstance(value, str) and key in _PATH_KEYS and value and "://" not in value:
+    tables = [values, values.get("all_sites"), values.get("all_shops")]
+    for kind in ("sites", "shops", "searches", "senders"):
+        if isinstance(named := values.get(kind), dict):
+            tables += named.values()
+    for table in tables:
+        if isinstance(table, dict):
+            table.update({key: _anchored(table[key], folder) for key in table.keys() & _FILE_KEYS})
+
+
+def _anchored(value: Any, folder: Path) -> Any:
+    if isinstance(value, list):
+        return [_anchored(each, folder) if isinstance(each, str) else each for each in value]
+    if isinstance(value, str) and value and "://" not in value and not value.startswith("${"):
         return os.path.join(folder, os.path.expanduser(value))  # noqa: PTH111, PTH118
     return value

@@ -26,7 +26,8 @@ MAX_PAUSE_SECONDS = 900
 # After so many in a row a source is given up, rather than waited for on every request left.
 MAX_TIMEOUTS = 12
 _DEFAULT_RETRY_AFTER = 2.0
-_LANE = "download_slot"
+# Keys of `Request.meta`.
+LANE, DELAY = "download_slot", "docclass_delay"
 
 
 @dataclass
@@ -57,13 +58,13 @@ class PolitenessMiddleware(Middleware):
 
     async def process_request(self, request: Request) -> None:
         pace = self._assign_lane(request)
-        lane = self._lanes[request.meta[_LANE]]
+        lane = self._lanes[request.meta[LANE]]
         if pace.timeout:
             request.meta["download_timeout"] = pace.timeout
         delay = self._spider.effective_delay(pace.delay)
         if delay and pace.max_interval:
             delay = random.uniform(delay, max(delay, pace.max_interval))
-        delay = max(delay, request.meta.get(CRAWL_DELAY) or 0)
+        delay = request.meta[DELAY] = max(delay, request.meta.get(CRAWL_DELAY) or 0)
         lane.paced = delay > 0
         if delay:
             await lane.turn.acquire()
@@ -76,7 +77,7 @@ class PolitenessMiddleware(Middleware):
             lane.timeouts = 0
             lane.last_reply = time.monotonic()
             if response.status in (429, 503):
-                until = time.monotonic() + _retry_after(response)
+                until = time.monotonic() + retry_after(response)
                 lane.paused_until = max(lane.paused_until, until)
         return response
 
@@ -87,7 +88,7 @@ class PolitenessMiddleware(Middleware):
 
     def _assign_lane(self, request: Request) -> Pace:
         pace: Pace = request.meta.get(PACE) or self._spider.pace
-        request.meta[_LANE] = pace.lane or host_of(request.url) or "files"
+        request.meta[LANE] = pace.lane or host_of(request.url) or "files"
         return pace
 
     async def _wait(self, lane: _Lane, delay: float) -> None:
@@ -97,20 +98,24 @@ class PolitenessMiddleware(Middleware):
             left = max(lane.last_reply + delay, lane.paused_until) - time.monotonic()
             if left <= 0:
                 return
-            if lane.paused_until - time.monotonic() > MAX_PAUSE_SECONDS:
-                raise Blocked(f"the site asks not to be called for {left / 60:.0f} minutes")
+            check_pause(lane.paused_until - time.monotonic())
             await asyncio.sleep(min(left, 0.2))
         raise Stopped
 
     def _release(self, request: Request) -> _Lane | None:
-        lane = self._lanes.get(request.meta.get(_LANE, ""))
+        lane = self._lanes.get(request.meta.get(LANE, ""))
         if lane and lane.holder is request:
             lane.holder = None
             lane.turn.release()
         return lane
 
 
-def _retry_after(response: Response) -> float:
+def check_pause(seconds: float) -> None:
+    if seconds > MAX_PAUSE_SECONDS:
+        raise Blocked(f"the site asks not to be called for {seconds / 60:.0f} minutes")
+
+
+def retry_after(response: Response) -> float:
     value = (response.headers.get("Retry-After") or b"").decode("latin-1").strip()
     with suppress(ValueError):
         return float(value)
@@ -130,7 +135,7 @@ class ReadySourceQueue(DownloaderAwarePriorityQueue):
         politeness = self.crawler.get_downloader_middleware(PolitenessMiddleware)
         assert politeness
         active = self.crawler.engine.downloader.active
-        busy = Counter(request.meta.get(_LANE) for request in active)
+        busy = Counter(request.meta.get(LANE) for request in active)
         ready = [lane for lane in self.pqueues if busy[lane] < politeness.room(lane)]
         if not ready:
             return None

@@ -3,9 +3,10 @@
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, Self
 
 from scrapy import Request, signals
+from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError
@@ -13,6 +14,7 @@ from twisted.python.failure import Failure
 from w3lib.encoding import http_content_type_encoding
 
 from docclass import browser
+from docclass.config import redis_url
 from docclass.documents.options import SiteArguments
 from docclass.documents.readers import Content
 from docclass.documents.urls import canonical
@@ -35,6 +37,15 @@ class DocumentsSpider(SourceSpider):
     name = "documents"
     docclass_job = "classify"
     pace = Pace(1.0)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
+        if redis_url(crawler.settings):
+            from .worker import WorkerSpider
+
+            bases = (WorkerSpider,) if cls is DocumentsSpider else (WorkerSpider, cls)
+            cls = type(cls.__name__, bases, {})
+        return super().from_crawler(crawler, *args, **arguments)
 
     def _configure(self, arguments: dict[str, Any]) -> None:
         settings = self.crawler.settings

@@ -1,15 +1,19 @@
 """`crawl`, with an exit status that says how the run went."""
 
+import logging
 from argparse import Namespace
 from typing import Any
 
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
+from scrapy.utils.log import get_scrapy_root_handler
 from twisted.internet.defer import Deferred
 
 from docclass import addon
 from docclass.commands._base import refuse
 from docclass.errors import InputError
+
+_OUTCOMES = ("done", "incomplete", "refused")
 
 
 class Command(crawl.Command):
@@ -33,7 +37,16 @@ class Command(crawl.Command):
             self._crawl(args[0], opts.spargs)
         except InputError as error:
             refuse(self, error)
+            self._log(logging.ERROR, str(error))
+        # scrapyd shows no exit status. A job that crashed or was killed lacks this line.
+        self._log(logging.INFO, f"docclass/outcome: {_OUTCOMES[self.exitcode]}")
         return None
+
+    def _log(self, level: int, text: str) -> None:
+        """To the log file, if there is one, whatever its level."""
+        assert self.settings is not None
+        if self.settings["LOG_FILE"] and (handler := get_scrapy_root_handler()):
+            handler.handle(logging.LogRecord("docclass", level, __file__, 0, text, (), None))
 
     def _crawl(self, source: Any, arguments: dict[str, str]) -> None:
         process = self.crawler_process

@@ -212,10 +212,14 @@ class Walk:
         self._admitted += 1
         most = site.options.max_pages
         if self._admitted == most + 1:
-            message = f"it has more than {most:,} documents (`max_pages`); the rest were not read"
-            site.report("limit", site.name, message, serious=True)
-            self._is_whole = False
+            self._cut_short()
         return self._admitted <= most
+
+    def _cut_short(self) -> None:
+        most = self.site.options.max_pages
+        message = f"it has more than {most:,} documents (`max_pages`); the rest were not read"
+        self.site.report("limit", self.site.name, message, serious=True)
+        self._is_whole = False
 
     def _priority(self, location: Location) -> int:
         # A source's priority outweighs any height that is likely.

@@ -18,14 +18,13 @@ from docclass.errors import InputError, RunError
 from docclass.store import schema
 from docclass.text import digest
 
-DEFAULT_STORE = "docclass.db"
 _WAIT_SECONDS = 60
 
 
 class Store:
     """SQLite or PostgreSQL. `address` is a file path or a database URL."""
 
-    def __init__(self, address: str | Path = DEFAULT_STORE) -> None:
+    def __init__(self, address: str | Path) -> None:
         url = _url(str(address))
         self.path = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
         self.name = str(self.path or url.render_as_string(hide_password=True))
@@ -172,4 +171,6 @@ def _url(address: str) -> URL:
             return _url(url.database)
         if url.get_backend_name() in ("postgres", "postgresql"):
             return url.set(drivername="postgresql+psycopg")
-    raise InputError("The store must be a file path, sqlite:///PATH or postgresql://USER@HOST/NAME.")
+    raise InputError(
+        "The store must be a file path, sqlite:///PATH or postgresql://USER@HOST/NAME."
+    )

@@ -1,0 +1,1 @@
+"""One crawl spread over several workers, which share its queue through Redis."""

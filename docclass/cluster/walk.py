@@ -1,0 +1,130 @@
+"""A source's walk when the run memory is in Redis."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from docclass.cluster.journal import pack, unpack
+from docclass.cluster.member import Member
+from docclass.documents.frontier import Frontier
+from docclass.documents.location import Location
+from docclass.documents.storage import path_of
+from docclass.pace import host_of
+from docclass.sites.walk import Fetch, Step, Walk
+
+
+def lane_of(url: str) -> str:
+    return host_of(url) or "files"
+
+
+class SharedFrontier(Frontier):
+    """Redis decides. The heights here only spare it the links that this worker has sent before.
+
+    So the locations that methods return are to be offered to Redis, which may know them.
+    """
+
+    def __init__(self, walk: "SharedWalk", member: Member) -> None:
+        super().__init__(walk.site.options.height, walk._admit)
+        self._walk, self._member = walk, member
+        # By address: the height that it was followed at, and where it leads.
+        self.followed: dict[str, tuple[int, str]] = {}
+
+    def learn(self, url: str, height: int) -> None:
+        self._heights[url] = height
+
+    def is_read(self, url: str) -> bool:
+        return bool(self._member.call("is_claimed", task=self._walk.task(url)))
+
+    def claim(self, url: str) -> bool:
+        if not super().claim(url):
+            return False
+        # A folder is no task that could be finished. Walking it twice only offers its files twice.
+        is_folder = url.startswith("file:") and path_of(url).is_dir()
+        return is_folder or bool(self._member.call("claim", task=self._walk.task(url)))
+
+    def redirect(self, origin: Location, target: str) -> list[Location]:
+        walk = self._walk
+        self._heights[target] = self._member.call(
+            "redirect",
+            task=walk.task(target),
+            height=origin.height,
+            is_home=origin.url in walk.starts,
+        )
+        self.followed[origin.url] = (origin.height, pack({"redirect": target}))
+        return []
+
+    def follow(self, parent: Location, links: Sequence[str], *, now: bool = True) -> list[Location]:
+        height = self._heights[parent.url]
+        if links and height < self._top:
+            self.followed[parent.url] = (height, pack({"links": links}))
+        return self._offer(parent, [(links, height - 1)]) if height else []
+
+    def _offer(self, parent: Location, offers: list[tuple[Any, int]]) -> list[Location]:
+        [(links, height)] = offers
+        heights = self._heights
+        higher = [url for url in links if heights.get(url, height) < height]
+        raised = [replace(parent, url=url, height=height) for url in higher]
+        return super()._offer(parent, offers) + raised
+
+
+class SharedWalk(Walk):
+    """Its `Fetch` steps go to Redis by `offer`, and come back to some worker as tasks."""
+
+    frontier: SharedFrontier
+
+    def __init__(self, walk: Walk, number: int, member: Member) -> None:
+        super().__init__(walk.site, ())
+        self._own_files = walk._own_files
+        self._number, self._member = number, member
+        self.frontier = SharedFrontier(self, member)
+        self.starts = {start.url for start in self.site.starts}
+        # By the address asked for: the one that this worker is reading for it.
+        self._reading: dict[str, str] = {}
+        self._is_full = False
+
+    def task(self, url: str) -> str:
+        return f"{self._number} {url}"
+
+    def offer(self, fetches: Sequence[Fetch]) -> None:
+        if not fetches:
+            return
+        site = self.site
+        tasks = [
+            (self.task(url := each.location.url), each.location.height, lane_of(url), each.priority)
+            for each in fetches
+        ]
+        most = site.options.max_pages
+        if self._member.call("offer", site=self._number, tasks=tasks, most=most):
+            self._cut_short()
+
+    def again(self, location: Location, packed: str) -> Iterator[Step]:
+        """A finished task was found higher up. It is followed again, and not fetched."""
+        leads = unpack(packed)
+        if "redirect" in leads:
+            return self._visit(self.frontier.redirect(location, leads["redirect"]))
+        return self._visit(self.frontier.follow(location, leads["links"]))
+
+    def arrive(self, origin: Location, url: str) -> tuple[Location | None, Iterator[Step]]:
+        location, steps = super().arrive(origin, url)
+        if location:
+            self._reading[origin.url] = url
+        return location, steps
+
+    def finish_task(self, url: str, *, was_fetched: bool) -> None:
+        """Call it once the task's links have been offered and its answers are in the journal."""
+        read = self._reading.pop(url, None)
+        # Another task, redirected here, may still be reading this address.
+        own = {read, None if url in self._reading.values() else url}
+        followed = self.frontier.followed
+        self._member.call(
+            "finish",
+            task=self.task(url),
+            read=self.task(read) if read else False,
+            followed=[(self.task(each), *followed.pop(each)) for each in followed.keys() & own],
+            counts=was_fetched,
+        )
+
+    def _cut_short(self) -> None:
+        if not self._is_full:
+            self._is_full = True
+            super()._cut_short()

@@ -17,6 +17,10 @@ def _web_address(value: str) -> str:
     return value.strip()
 
 
+def _place(value: str) -> str:
+    return _web_address(value) if "://" in value else value
+
+
 def _template(value: str) -> str:
     if "{query}" not in value:
         raise ValueError("put {query} where the words go, as in https://shop.example/s?q={query}")
@@ -29,7 +33,18 @@ def _one_or_more(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+def _as_table(value: object) -> object:
+    """In `-a`, selectors are typed as `product=.card; price=.now`."""
+    if not isinstance(value, str):
+        return value
+    pairs = [part.partition("=") for part in value.split(";") if part.strip()]
+    if not all(name.strip().isidentifier() and css for name, _, css in pairs):
+        raise ValueError("give each field its selector, as in product=.card; price=.now")
+    return {name.strip(): css.strip() for name, _, css in pairs}
+
+
 Address = Annotated[str, AfterValidator(_web_address)]
+Place = Annotated[str, AfterValidator(_place)]
 Seconds = Annotated[float, Field(ge=0)]
 
 
@@ -39,19 +54,25 @@ class ShopOptions(Options):
     search: Annotated[Address, AfterValidator(_template)] | None = None
     form: Address | None = None
     # Addresses, or the paths of saved price lists.
-    listing: Annotated[tuple[str, ...], BeforeValidator(_one_or_more)] = ()
+    listing: Annotated[tuple[Place, ...], BeforeValidator(_one_or_more)] = ()
     sitemap: Address | None = None
     browser: bool = False
     encoding: Encoding | None = None
-    selectors: dict[str, str] = {}
+    selectors: Annotated[dict[str, str], BeforeValidator(_as_table)] = Field(default_factory=dict)
     delay: Seconds = 5.0
     max_interval: Seconds | None = None
     timeout: Annotated[float, Field(gt=0)] | None = None
     max_objects: Annotated[int, Field(ge=1)] | None = None
+    # False: search for every row anew, with no use of known links or of a stopped run.
+    refresh: bool = True
 
     @property
     def way(self) -> str | None:
         return next((way for way in WAYS if getattr(self, way)), None)
+
+    @property
+    def address(self) -> str | None:
+        return self.search or self.form or self.sitemap or next(iter(self.listing), None)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

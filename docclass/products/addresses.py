@@ -1,0 +1,60 @@
+"""What an address tells: whose it is, and which product it names."""
+
+import re
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Any
+from urllib.parse import unquote_plus, urlsplit
+
+_EXTENSION = re.compile(r"\.(?:s?html?|php|aspx?|jsp|cfm)$", re.IGNORECASE)
+_FOLDERS = re.compile(
+    r"p|dp|ip|pd|products?|produtos?|items?|itens|shop|loja|store|catalog\w*|view|details?|index"
+    r"|[a-z]{2}(?:[-_][a-z]{2})?|\d+",
+    re.IGNORECASE,
+)
+_SEPARATORS = re.compile(r"[\W_]+")
+_WORD = re.compile(r"\b[^\W\d_]{3,}\b")
+
+
+def site_of(url: str) -> str | None:
+    """What the addresses of one owner share, such as `shop.example`. None if not a web address."""
+    try:
+        parts = urlsplit(url)
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        return None
+    if parts.scheme not in ("http", "https") or not host:
+        return None
+    return _domain(host) + ("" if port in (None, 80, 443) else f":{port}")
+
+
+def url_words(url: str) -> str:
+    """The name that a product's address spells, or "" if it has only numbers and codes."""
+    parts = urlsplit(url)
+    steps = [_EXTENSION.sub("", step) for step in parts.path.split("/")]
+    steps += [pair.partition("=")[2] for pair in parts.query.split("&")]
+    texts = [
+        _SEPARATORS.sub(" ", unquote_plus(step)).strip()
+        for step in steps
+        if not _FOLDERS.fullmatch(step)
+    ]
+    if not (wordy := [text for text in texts if _WORD.search(text)]):
+        return ""
+    # Earlier steps are mostly categories, unless the last is too short to be a whole name.
+    return wordy[-1] if wordy[-1].count(" ") >= 2 else " ".join(wordy[-2:])
+
+
+@lru_cache(maxsize=1024)
+def _domain(host: str) -> str:
+    if "." not in host or not host[-1].isalpha():
+        return host
+    parts = _suffix_list()(host)
+    return str(parts.top_domain_under_public_suffix or ".".join(host.split(".")[-2:]))
+
+
+@cache
+def _suffix_list() -> Callable[[str], Any]:
+    from tldextract import TLDExtract
+
+    # The list that comes with the package: nothing is downloaded.
+    return TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)

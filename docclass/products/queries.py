@@ -1,0 +1,103 @@
+"""What to type into a shop's search box for a row, and what to type next."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from docclass.products.attributes import gtin, model_codes
+from docclass.products.attributes.words import fold, word_lists
+from docclass.products.columns import role
+from docclass.products.records import ModelTuple
+from docclass.tables import cell_text
+
+MAX_QUERY_CHARACTERS = 200
+
+# Search engines read these as operators.
+_OPERATORS = re.compile(r'["“”()\[\]{}<>|*^~\\\x00-\x1f\ud800-\udfff]|(?<!\S)[-+!]+')
+_WORD = re.compile(r"[^\W_]+(?:['’&][^\W_]+)*")
+_CODE_HEADERS = re.compile(r"mpn|part.?n|model", re.IGNORECASE)
+# The share of rows that each style is expected to find, until a shop shows otherwise.
+_EXPECTED = {"whole": 0.9, "code": 0.6, "short": 0.5, "rare": 0.3, "barcode": 0.1}
+_WEIGHT_OF_EXPECTATION = 5
+
+
+class Queries:
+    """One shop's queries. The style that finds most there moves to the front."""
+
+    def __init__(self, models: Iterable[ModelTuple]) -> None:
+        lists = word_lists()
+        self._common = {*lists["filler"].split(), *lists["generic"].split()}
+        self._abbreviated = set(lists["abbreviations"]) | {
+            word for short in lists["abbreviations"].values() for word in short.split()
+        }
+        self._rows_with = Counter(
+            word for model in models for word in set(_WORD.findall(fold(model.name)))
+        )
+        self._tried: Counter[str] = Counter()
+        self._found: Counter[str] = Counter()
+        self._given: dict[str, list[tuple[str, str]]] = {}
+
+    def ladder(self, model: ModelTuple) -> list[tuple[str, str]]:
+        """The (style, query) pairs for a row, the most promising first."""
+        styles = self._styles(model)
+        # Rows that say the same must ask the same, or they could not share the answer.
+        key = "\n".join(styles.values()).casefold()
+        if key not in self._given:
+            distinct: dict[str, tuple[str, str]] = {}
+            for style in sorted(styles, key=self._success, reverse=True):
+                distinct.setdefault(styles[style].casefold(), (style, styles[style]))
+            self._given[key] = list(distinct.values())
+        return self._given[key]
+
+    def note(self, style: str, *, found: bool) -> None:
+        self._tried[style] += 1
+        self._found[style] += found
+
+    def _success(self, style: str) -> float:
+        expected = _EXPECTED[style] * _WEIGHT_OF_EXPECTATION
+        return (self._found[style] + expected) / (self._tried[style] + _WEIGHT_OF_EXPECTATION)
+
+    def _styles(self, model: ModelTuple) -> dict[str, str]:
+        whole = _cut(_OPERATORS.sub(" ", model.name))
+        words = self._telling_words(whole)
+        # A shop may write "Qta." for "Quinta", and then finds nothing with it.
+        rarest = sorted(
+            words[:5],
+            key=lambda word: (fold(word) in self._abbreviated, self._rows_with[fold(word)]),
+        )[:2]
+        styles = {
+            "whole": whole,
+            "code": _code(model, words),
+            "short": " ".join(words[:4]),
+            "rare": " ".join(word for word in words if word in rarest),
+            "barcode": _barcode(model),
+        }
+        return {style: query for style, query in styles.items() if query}
+
+    def _telling_words(self, name: str) -> list[str]:
+        """The words that every shop would write the same way: no sizes, years or little words."""
+        words = [word for word in _WORD.findall(name) if len(word) > 2 and word[0].isalpha()]
+        words = [word for word in dict.fromkeys(words) if not any(map(str.isdigit, word))]
+        return [word for word in words if fold(word) not in self._common] or words
+
+
+def _cut(text: str) -> str:
+    text = " ".join(text.split())
+    if len(text) <= MAX_QUERY_CHARACTERS:
+        return text
+    return text[: MAX_QUERY_CHARACTERS + 1].rsplit(" ", 1)[0][:MAX_QUERY_CHARACTERS]
+
+
+def _code(model: ModelTuple, words: list[str]) -> str:
+    cells = (cell for column, cell in model.fields.items() if _CODE_HEADERS.match(column))
+    codes = model_codes(" ".join(map(cell_text, cells))) or model_codes(model.name)
+    if not codes:
+        return ""
+    code = max(codes, key=lambda code: (sum(map(str.isalnum, code)), -len(code)))
+    # A short code needs its brand, which mostly comes first.
+    return _cut(code if len(code) >= 6 else " ".join([*words[:1], code]))
+
+
+def _barcode(model: ModelTuple) -> str:
+    cells = (cell for column, cell in model.fields.items() if role(column) == "gtin")
+    return next((re.sub(r"\D", "", cell_text(cell)) for cell in cells if gtin(cell)), "")

@@ -1,0 +1,96 @@
+"""Deciding whether one more request to a shop is worth its five seconds."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import fields, replace
+
+from docclass.products.attributes.quantities import read_measures
+from docclass.products.attributes.words import fold
+from docclass.products.columns import key, role
+from docclass.products.matching import PLAUSIBLE, plausibility
+from docclass.products.records import ModelTuple, ScrapedProduct
+from docclass.products.rules import sold_out
+from docclass.tables import is_blank
+
+MAX_PAGES_OPENED = 3
+# From here up, a result is as good as found, and neither its rivals nor its barcode are needed.
+CONVINCING = 0.8
+
+_RIVAL_MARGIN = 0.1
+_PATIENCE = 6
+_WORTHWHILE_SHARE = 0.15
+_SECOND_LOOK_EVERY = 25
+_FIELDS = tuple(field.name for field in fields(ScrapedProduct))
+
+
+class Payoff:
+    """Learns which kinds of optional request bring nothing at one shop."""
+
+    def __init__(self) -> None:
+        self._tried: Counter[str] = Counter()
+        self._gained: Counter[str] = Counter()
+        self._misses_in_a_row: Counter[str] = Counter()
+        self._skipped: Counter[str] = Counter()
+
+    def worth(self, kind: str) -> bool:
+        if self._misses_in_a_row[kind] < _PATIENCE:
+            return True
+        if self._gained[kind] >= _WORTHWHILE_SHARE * self._tried[kind]:
+            return True
+        self._skipped[kind] += 1
+        return self._skipped[kind] % _SECOND_LOOK_EVERY == 0
+
+    def note(self, kind: str, *, gained: bool) -> None:
+        self._tried[kind] += 1
+        self._gained[kind] += gained
+        self._misses_in_a_row[kind] = 0 if gained else self._misses_in_a_row[kind] + 1
+
+
+def contenders(
+    model: ModelTuple, products: Iterable[ScrapedProduct]
+) -> list[tuple[float, ScrapedProduct]]:
+    """The most plausible result and its close rivals, each with its plausibility."""
+    scored = [(plausibility(model, product), product) for product in products]
+    scored.sort(key=lambda pair: (-pair[0], pair[1].url))
+    floor = max(PLAUSIBLE, scored[0][0] - _RIVAL_MARGIN) if scored else PLAUSIBLE
+    return [pair for pair in scored if pair[0] >= floor][:MAX_PAGES_OPENED]
+
+
+def lacks(
+    model: ModelTuple, product: ScrapedProduct, wanted: Iterable[str] = (), *, sure: bool = False
+) -> set[str]:
+    """What a product's own page might add: to decide the match, or to fill the row.
+
+    `wanted` names columns to fill besides the row's empty ones.
+    """
+    missing = set()
+    if not product.price and not sold_out(product):
+        missing.add("price")
+    if product.name.endswith(("...", "…")):
+        missing.add("name")
+    # Without it, the price shown may be that of another size.
+    if _has_size(model.name) and not _has_size(product.name):
+        missing.add("size")
+    known = {name for column in product.info for name in (key(column), role(column))}
+    known |= {name for name in _FIELDS if getattr(product, name)} | {"id", "price", "currency"}
+    for column in {*model.fields, *wanted}:
+        empty = column in wanted or is_blank(model.fields[column])
+        decides = role(column) == "gtin" and not sure
+        if (empty or decides) and (role(column) or key(column)) not in known:
+            missing.add(f"column {column}")
+    return missing
+
+
+def completed(known: ScrapedProduct, fresh: ScrapedProduct) -> ScrapedProduct:
+    """`fresh`, with whatever only `known` says."""
+    gaps = {name: getattr(known, name) for name in _FIELDS if not getattr(fresh, name)}
+    return replace(replace(fresh, **gaps), info={**known.info, **fresh.info})
+
+
+def lasting(product: ScrapedProduct) -> ScrapedProduct:
+    """What stays true of an offer from one run to the next."""
+    return replace(product, price=None, availability=None, seen_at=None)
+
+
+def _has_size(name: str) -> bool:
+    return bool(read_measures(fold(name)).quantities)

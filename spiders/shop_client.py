@@ -1,0 +1,184 @@
+"""Asking one shop for a page: at its pace, on its own site, and never twice for the same."""
+
+import asyncio
+import logging
+import zlib
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Hashable
+from functools import partial
+from typing import Literal
+
+from scrapy import Request, signals
+from scrapy.http import Response, TextResponse
+from scrapy.spidermiddlewares.httperror import HttpError
+from scrapy.utils.sitemap import sitemap_urls_from_robots
+from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
+
+from docclass import browser
+from docclass.pace import PACE, Blocked, Pace, Stopped, explain
+from docclass.products.addresses import site_of
+from docclass.products.extraction import Page, Selectors, extract_page
+from docclass.products.shop_options import ShopOptions
+from docclass.run import Run
+from docclass.workers import WorkerError
+
+logger = logging.getLogger(__name__)
+
+GONE = (404, 410)
+# Replies are kept, compressed, for the next row that asks the same.
+SHARED_BYTES = 64 * 2**20
+_READ_IN_PLACE_BYTES = 2**20
+
+
+class Miss(Exception):
+    """A request that gave nothing to read."""
+
+    def __init__(
+        self,
+        kind: Literal["blocked", "failed"],
+        reason: str,
+        cause: BaseException | None = None,
+    ) -> None:
+        super().__init__(reason)
+        self.kind, self.reason, self.cause = kind, reason, cause
+        self.response = cause.response if isinstance(cause, HttpError) else None
+        self.status = self.response.status if self.response else None
+
+    @property
+    def by_robots(self) -> bool:
+        return isinstance(self.cause, Blocked) and "forbids" in self.reason
+
+
+class Client:
+    def __init__(self, run: Run, source: str, options: ShopOptions) -> None:
+        self._run, self._source, self._options = run, source, options
+        self._crawler = run.crawler
+        self._pace = Pace(options.delay, options.max_interval, options.timeout, f"shop {source}")
+        self._selectors = Selectors.parse(options.selectors, f"{source}: selectors")
+        self._sites: set[str | None] = set()
+        self._under_way: dict[Hashable, asyncio.Task[Response]] = {}
+        self._kept: OrderedDict[Hashable, Response] = OrderedDict()
+        self._kept_bytes = 0
+        self.sent = 0
+        # Those that the shop's robots.txt names.
+        self.sitemaps: list[str] = []
+        self._crawler.signals.connect(self._note_robots, signals.response_received)
+
+    def trust(self, url: str) -> None:
+        """`url` is the user's own word, or where it led."""
+        self._sites.add(site_of(url))
+
+    def owns(self, url: str) -> bool:
+        """A page must not be able to send us to a local file, or to another's server."""
+        return (site := site_of(url)) is not None and site in self._sites
+
+    async def open(self, url: str, *, render: bool = True) -> Response:
+        """An address from the config."""
+        self.trust(url)
+        response = await self.fetch(Request(url, meta={} if render else {browser.RENDER: False}))
+        self.trust(response.url)
+        return response
+
+    async def follow(self, url: str, *, render: bool = True) -> Response:
+        """An address from one of the shop's pages."""
+        if not self.owns(url):
+            raise Miss("failed", f"it points to another site, {url[:100]}, which was not opened")
+        return await self.fetch(Request(url, meta={} if render else {browser.RENDER: False}))
+
+    async def fetch(self, request: Request) -> Response:
+        """The reply, if it is a success. Otherwise raises Miss, or Stopped."""
+        if self._run.stopping:
+            raise Stopped
+        if site_of(request.url) is None:
+            raise Miss("failed", f"{request.url[:100]} is not a web address")
+        own = {PACE: self._pace, "cookiejar": self._source}
+        request = request.replace(
+            meta=own | (browser.rendered() if self._options.browser else {}) | request.meta
+        )
+        try:
+            response = await self._crawler.engine.download_async(request)
+            if not _is_wanted(response, request):
+                raise HttpError(response)
+        except Exception as error:
+            if self._run.stopping:
+                raise Stopped from None
+            self.sent += not isinstance(error, Blocked)
+            kind, reason = explain(error)
+            logger.info("%s: %s: %s", self._source, request.url, reason)
+            raise Miss("blocked" if kind == "blocked" else "failed", reason, error) from None
+        self.sent += 1
+        return self._decoded(response)
+
+    async def shared(self, key: Hashable, ask: Callable[[], Awaitable[Response]]) -> Response:
+        """The reply to `ask`, which is not called if another row has asked for `key`."""
+        if kept := self._kept.get(key):
+            self._kept.move_to_end(key)
+            self._run.crawler.stats.inc_value("docclass/requests_shared")
+            return kept.replace(body=zlib.decompress(kept.body))
+        if key not in self._under_way:
+            self._under_way[key] = asyncio.create_task(self._ask_and_keep(key, ask))
+        return (await self._under_way[key]).replace()
+
+    async def read(self, response: Response, *, detail: bool) -> Page:
+        """What the page offers. A check for robots raises Miss."""
+        read = partial(
+            extract_page,
+            response.body,
+            response.url,
+            encoding=_declared(response) or self._options.encoding,
+            selectors=self._selectors,
+            detail=detail,
+        )
+        if len(response.body) <= _READ_IN_PLACE_BYTES and b"%PDF-" not in response.body[:1024]:
+            page = read()
+        else:
+            try:
+                page = await self._run.workers.call(read, seconds=self._run.parse_seconds)
+            except WorkerError as error:
+                raise Miss("failed", f"{response.url} could not be read: {error}") from None
+        if page.challenge and not page.products:
+            raise Miss("blocked", "the shop answers with a check for robots")
+        return page
+
+    async def _ask_and_keep(
+        self, key: Hashable, ask: Callable[[], Awaitable[Response]]
+    ) -> Response:
+        try:
+            response = await ask()
+        finally:
+            del self._under_way[key]
+        self._kept[key] = response.replace(body=zlib.compress(response.body, 1))
+        self._kept_bytes += _size(self._kept[key])
+        while self._kept_bytes > SHARED_BYTES:
+            self._kept_bytes -= _size(self._kept.popitem(last=False)[1])
+        return response
+
+    def _decoded(self, response: Response) -> Response:
+        # A browser has already decoded what it drew.
+        encoding = None if self._options.browser else self._options.encoding
+        if encoding and isinstance(response, TextResponse) and not _declared(response):
+            return response.replace(encoding=encoding)
+        return response
+
+    def _note_robots(self, response: Response, request: Request) -> None:
+        if request.meta.get(PACE) is self._pace and request.meta.get("dont_obey_robotstxt"):
+            self.sitemaps += sitemap_urls_from_robots(response.body, response.url)
+
+
+def _is_wanted(response: Response, request: Request) -> bool:
+    return (
+        200 <= response.status < 300
+        or response.status in request.meta.get("handle_httpstatus_list", ())
+        or bool(request.meta.get("handle_httpstatus_all"))
+    )
+
+
+def _declared(response: Response) -> str | None:
+    """The encoding that a reply names. A shop may read queries in one, and answer in another."""
+    header = (response.headers.get("Content-Type") or b"").decode("latin-1")
+    return http_content_type_encoding(header) or html_body_declared_encoding(response.body[:4096])
+
+
+def _size(response: Response) -> int:
+    # Its headers and request weigh about this much.
+    return len(response.body) + 4096

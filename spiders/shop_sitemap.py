@@ -1,0 +1,194 @@
+"""The way in by a sitemap: only the pages whose addresses resemble a row are opened."""
+
+import asyncio
+import re
+import zlib
+from collections import Counter, deque
+from urllib.parse import urldefrag, urljoin, urlsplit
+
+from lxml.etree import XMLSyntaxError
+from scrapy.http import Response
+from scrapy.utils._compression import _DecompressionMaxSizeExceeded
+from scrapy.utils.gz import gunzip, gzip_magic_number
+from scrapy.utils.sitemap import Sitemap, sitemap_urls_from_robots
+
+from docclass.products import thrift
+from docclass.products.addresses import url_words
+from docclass.products.matching import PLAUSIBLE, plausibility
+from docclass.products.nearest import nearest
+from docclass.products.records import ModelTuple, ScrapedProduct
+from docclass.store import offers
+
+from .shop_client import Miss
+from .shop_source import Unclear
+from .shop_way import Way
+
+MAX_SITEMAPS = 500
+MAX_SITEMAP_URLS = 500_000
+# Twice what the protocol allows.
+MAX_SITEMAP_BYTES = 100 * 2**20
+# Addresses with no words in them are all opened, if there are no more than this, or 3 a row.
+MAX_BLIND_PAGES = 200
+
+_SHORTLIST = 8
+_SIMILAR = 0.35
+_RIVAL_MARGIN = 0.15
+_OF_PRODUCTS = re.compile(r"produ[ct]", re.IGNORECASE)
+_OF_OTHER_PAGES = re.compile(
+    r"(?<![a-z])(?:blogs?|posts?|pages?|categor\w+|cat|collections?|tags?|authors?|news)(?![a-z])",
+    re.IGNORECASE,
+)
+
+
+class SitemapWay(Way):
+    requests_a_row = 1.2
+    other_requests = "one for each file of the sitemap"
+    side_by_side = True
+
+    _loading: asyncio.Task[None] | None = None
+    # Why some of the shop's pages are not among those known.
+    _gap: Miss | None = None
+
+    async def export(self, began: str) -> None:
+        source = self.source
+        earlier = offers.load_offers(source.run.store, source.name, began)
+        done = {urldefrag(product.url).url for product in earlier}
+        urls = [url for url in await self._addresses() if url not in done]
+        await self._open_all(urls, source.options.max_objects)
+        if not (earlier or source.has_products):
+            raise self._gap or Miss("failed", "no product could be read from the sitemap's pages")
+        if self._gap:
+            raise self._gap
+
+    async def find(self, model: ModelTuple) -> None:
+        # Only once a row has no link to refresh.
+        self._loading = self._loading or asyncio.create_task(self._shortlist())
+        await self._loading
+        misses = [self._gap] if self._gap else []
+        best, first = 0.0, None
+        for likeness, url in self._ranked(model)[: thrift.MAX_PAGES_OPENED]:
+            first = first or likeness
+            if best >= thrift.CONVINCING or (
+                best >= PLAUSIBLE and likeness < first - _RIVAL_MARGIN
+            ):
+                break
+            try:
+                products = await self.source.open(ScrapedProduct(url, ""))
+            except Miss as miss:
+                misses.append(miss)
+                continue
+            best = max([best, *(plausibility(model, product) for product in products)])
+        if misses:
+            raise min(misses, key=lambda miss: isinstance(miss, Unclear))
+
+    def _ranked(self, model: ModelTuple) -> list[tuple[float, str]]:
+        ranked = []
+        for similarity, place in self._nearest[model.id]:
+            url, words = self._named[place]
+            likely = plausibility(model, ScrapedProduct(url, words))
+            worthwhile = similarity >= _SIMILAR or likely >= PLAUSIBLE
+            if worthwhile and (model.id, url) not in self.source.refused:
+                ranked.append(((similarity + likely) / 2, url))
+        return sorted(ranked, key=lambda pair: (-pair[0], pair[1]))
+
+    async def _shortlist(self) -> None:
+        urls = await self._addresses()
+        words = await asyncio.to_thread(lambda: [url_words(url) for url in urls])
+        # In /wines/1, /wines/2 and so on, the word names no product.
+        uses = Counter(words)
+        is_name = [bool(text) and uses[text] <= 3 for text in words]
+        self._named = [(urls[at], words[at]) for at in range(len(urls)) if is_name[at]]
+        blind = [url for at, url in enumerate(urls) if not is_name[at]]
+        if len(blind) > len(self._named):
+            await self._open_blind(blind)
+        names, among = [model.name for model in self.models], [text for _, text in self._named]
+        found = await asyncio.to_thread(nearest, names, among, _SHORTLIST)
+        self._nearest = dict(zip((model.id for model in self.models), found, strict=True))
+
+    async def _open_blind(self, urls: list[str]) -> None:
+        if len(urls) > max(MAX_BLIND_PAGES, 3 * len(self.models)):
+            self._gap = Miss(
+                "failed",
+                f"{len(urls):,} addresses in the sitemap do not name their product. Use another "
+                "way in, or crawl the sitemap with no catalogue and then run `docclass match`",
+            )
+            return
+        await self._open_all(urls)
+        if not (self._gap or self.source.has_products):
+            self._gap = Unclear(urls[-1], None)
+
+    async def _open_all(self, urls: list[str], enough: int | None = None) -> None:
+        for done, url in enumerate(urls):
+            if enough and len(self.source.offered) >= enough:
+                break
+            if not self.models:
+                self.source.run.progress(done, len(urls))
+            try:
+                await self.source.open(ScrapedProduct(url, ""))
+            except Unclear:
+                continue  # Not every page of a shop is a product's.
+            except Miss as miss:
+                if not miss.by_robots or not self.source.has_products:
+                    self._gap = Miss(miss.kind, f"{url[:150]}: {miss.reason}", miss.cause)
+
+    async def _addresses(self) -> list[str]:
+        """The shop's own pages in its sitemap, and in those that it lists."""
+        client, start = self.source.client, self.source.options.sitemap
+        assert start
+        if urlsplit(start).path in ("", "/") and not urlsplit(start).query:
+            start = urljoin(start, "/robots.txt")
+        waiting, asked = deque([start]), {start}
+        pages: dict[str, None] = {}
+        for _ in range(MAX_SITEMAPS):
+            url = waiting.popleft()
+            try:
+                # The sitemaps that robots.txt names may be on any host.
+                fetch = client.open if url == start or url in client.sitemaps else client.follow
+                files, found = await asyncio.to_thread(_entries, await fetch(url, render=False))
+            except Miss as miss:
+                self._gap = Miss(miss.kind, f"{url[:150]}: {miss.reason}", miss.cause)
+                files, found = [], []
+            waiting += (new := [each for each in _worth_reading(files) if each not in asked])
+            asked.update(new)
+            pages.update(dict.fromkeys(filter(client.owns, found)))
+            if not waiting or len(pages) > MAX_SITEMAP_URLS:
+                break
+        if waiting or len(pages) > MAX_SITEMAP_URLS:
+            limits = f"{MAX_SITEMAPS} files or {MAX_SITEMAP_URLS:,} addresses"
+            self._gap = Miss("failed", f"the sitemap has more than {limits}. Give one part of it")
+        if not pages:
+            raise self._gap or Miss("failed", f"{start} lists no pages of this shop")
+        return list(pages)[:MAX_SITEMAP_URLS]
+
+
+def _entries(response: Response) -> tuple[list[str], list[str]]:
+    """The further sitemaps, and the pages, that a sitemap or robots.txt lists."""
+    body = response.body
+    try:
+        if gzip_magic_number(response):
+            body = gunzip(body, max_size=MAX_SITEMAP_BYTES)
+        body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
+        if urlsplit(response.url).path == "/robots.txt":
+            named = list(sitemap_urls_from_robots(body, response.url))
+            return named or [urljoin(response.url, "/sitemap.xml")], []
+        if body.startswith(b"http"):
+            return [], body.decode("utf-8", "replace").split()
+        sitemap = Sitemap(body)
+        urls = [urljoin(response.url, entry["loc"]) for entry in sitemap if entry["loc"]]
+    except _DecompressionMaxSizeExceeded:
+        raise Miss("failed", f"it unpacks to more than {MAX_SITEMAP_BYTES >> 20} MB") from None
+    except (XMLSyntaxError, StopIteration, ValueError, OSError, EOFError, zlib.error):
+        raise Miss("failed", "it is damaged, or not a sitemap") from None
+    if sitemap.type not in ("sitemapindex", "urlset"):
+        raise Miss("failed", "it is not a sitemap")
+    if not body.rstrip()[-4096:].count(f"{sitemap.type}>".encode()) and urls:
+        raise Miss("failed", "it is cut short")
+    return (urls, []) if sitemap.type == "sitemapindex" else ([], urls)
+
+
+def _worth_reading(sitemaps: list[str]) -> list[str]:
+    """Where an index has sitemaps of products, those of its blog and categories are not needed."""
+    names = {url: url.rpartition("/")[2] for url in sitemaps}
+    others = {url for url, name in names.items() if _OF_OTHER_PAGES.search(name.partition("?")[0])}
+    has_products = any(_OF_PRODUCTS.search(names[url]) for url in names.keys() - others)
+    return [url for url in names if not (has_products and url in others)]

@@ -1,0 +1,49 @@
+"""`shops`: every shop side by side, with one merged result."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from scrapy.spiderloader import get_spider_loader
+
+from docclass.errors import InputError, suggest
+from docclass.products.shop_options import WAYS
+
+from .shop import ConfiguredShopSpider, ShopSpider
+from .shop_run import EnrichSpider, Shop, is_shop_class, load_shop_class
+
+
+class ShopsSpider(EnrichSpider):
+    """The shops in the config, and the project's own ShopSpider classes."""
+
+    name = "shops"
+
+    def _shops(self, arguments: dict[str, Any]) -> list[Shop]:
+        config = self.run.config
+        # From Python: each source's spider and its own keys, by name.
+        sources: Any = arguments.pop("sources", None)
+        if not isinstance(sources, Mapping):
+            sources = {name: (kind(name=name), {}) for name, kind in self._classes(sources).items()}
+        if not sources:
+            raise InputError("There are no shops. Add a [shops.NAME] table to docclass.toml.")
+        if own := [key for key in (*WAYS, "spider", "selectors") if key in arguments]:
+            raise InputError(f"-a: `{own[0]}` belongs to one shop. Set it in its [shops.NAME].")
+        return [
+            Shop.configure(name, spider, config, arguments | keys)
+            for name, (spider, keys) in sources.items()
+        ]
+
+    def _classes(self, only: str | None) -> dict[str, type[ShopSpider]]:
+        config, loader = self.run.config, get_spider_loader(self.crawler.settings)
+        classes: dict[str, Any] = {
+            name: load_shop_class(options.spider) if options.spider else ConfiguredShopSpider
+            for name, options in config.shops.items()
+        }
+        built_in = {"shop", "documents", "sites", *config.sites}
+        for name in set(loader.list()) - built_in:
+            if is_shop_class(found := loader.load(name)):
+                classes[name] = found
+        names = sorted(classes) if only is None else [name.strip() for name in only.split(",")]
+        for name in names:
+            if name not in classes:
+                raise InputError(f"sources: no shop is named '{name}'. {suggest(name, classes)}")
+        return {name: classes[name] for name in names}

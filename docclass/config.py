@@ -28,7 +28,7 @@ DEFAULT_STORE = "docclass.db"
 MAX_CONFIG_BYTES = 5 * 2**20
 
 _BUILT_IN_SOURCES = ("documents", "sites", "shop", "shops")
-_PATH_KEYS = ("catalogue", "store", "queries", "classifier", "start", "listing")
+_FILE_KEYS = {"catalogue", "queries", "classifier", "start", "listing", "ca_file"}
 
 
 class Config(EnrichOptions):

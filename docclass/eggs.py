@@ -42,7 +42,7 @@ def unpack_from_egg(path: Path) -> tuple[Path, Path] | None:
 
 
 def _mirror(archive: zipfile.ZipFile, package: str, folder: Path) -> None:
-    """A running job may be reading the copies, so each is replaced whole, and only if it differs."""
+    """A running job may be reading the copies, so each is replaced whole, if it differs."""
     wanted = {
         folder / each.filename: each
         for each in archive.infolist()

@@ -35,7 +35,7 @@ class Store:
                 json_serializer=partial(json.dumps, default=str),
                 hide_parameters=True,
                 pool_pre_ping=self.path is None,
-                # SQLite's driver would leave schema changes out of transactions; `write` begins them.
+                # `write` begins transactions: SQLite's driver would leave schema changes out.
                 connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None}
                 if self.path
                 else {"connect_timeout": 15},

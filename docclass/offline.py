@@ -29,6 +29,7 @@ from docclass.senders.terminal import PrintSender, Terminal
 from docclass.store import tries
 from docclass.store.database import Store
 from docclass.store.decisions import Decisions
+from docclass.store.doubts import keep_doubts
 from docclass.store.findings import Findings
 from docclass.store.offers import offer_sources
 from docclass.store.runs import RunRecord
@@ -83,6 +84,7 @@ class MatchJob:
                 record.add(row)
             seconds = round(time.monotonic() - began, 1)
             summary = Summary(SOURCE, "enrich", not failures, seconds, 0, counts, problems)
+            keep_doubts(store, record, options, catalogue, merger, result, stored is not None)
             record.finish(asdict(summary))
         if not (feeds or self._sheets or known):
             _print(result.rows)

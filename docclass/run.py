@@ -87,6 +87,7 @@ class Run:
             for name in locks:
                 self.store.lock(name)
             self.record = RunRecord(self.store, self.source, self.job)
+            self.record.details |= settings.getdict("DOCCLASS_RUN_DETAILS")
         except BaseException:
             self.store.close()
             raise

@@ -56,14 +56,12 @@ class Listing:
 
 
 def of_documents(documents: Iterable[Mapping[str, Any]]) -> Listing:
-    """An entry for each answer, by search and group; with no search, one for each document."""
-    entries = [
-        answer_entry(document, answer)
-        for document in documents
-        for answer in document.get("answers") or [{}]
-    ]
-    entries.sort(key=lambda entry: (plain(entry.section), entry.section, entry.shown[0]["url"]))
-    searched = any(entry.shown[1] for entry in entries)
+    return of_answers(entry for document in documents for entry in answer_entries(document))
+
+
+def of_answers(unsorted: Iterable[Entry]) -> Listing:
+    entries = sorted(unsorted, key=lambda each: (plain(each.section), each.section, each.keys[1]))
+    searched = any(entry.facets[0] for entry in entries)
     sorts = [Sort("Title", 0), Sort("Address", 1)]
     if searched:
         sorts += [Sort("Most hits", 2, True), Sort("Most confident", 3, True)]
@@ -77,7 +75,12 @@ def of_documents(documents: Iterable[Mapping[str, Any]]) -> Listing:
     )
 
 
-def answer_entry(document: Mapping[str, Any], answer: Mapping[str, Any]) -> Entry:
+def answer_entries(document: Mapping[str, Any]) -> list[Entry]:
+    """An entry for each answer; with no search, one for the document."""
+    return [_answer_entry(document, answer) for answer in document.get("answers") or [{}]]
+
+
+def _answer_entry(document: Mapping[str, Any], answer: Mapping[str, Any]) -> Entry:
     search, group = text_of(answer.get("search")), text_of(document.get("group"))
     address = place(document["url"])
     return Entry(

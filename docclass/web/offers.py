@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -56,7 +56,9 @@ class ShownRow:
     @property
     def gap(self) -> float | None:
         """How many percent the user's price is above the lowest offer."""
-        return round((self.price / self.lowest - 1) * 100, 1) if self.price and self.lowest else None
+        return (
+            round((self.price / self.lowest - 1) * 100, 1) if self.price and self.lowest else None
+        )
 
     @property
     def image(self) -> Any:
@@ -89,19 +91,28 @@ class ShownRow:
 
 
 def of_rows(rows: Sequence[Cells], details: Cells) -> Listing:
-    currency = usual_currency(rows)
-    entries = [row_entry(show_row(row, details, currency)) for row in rows]
+    currency = table_currency(details, rows)
+    return of_row_entries([row_entry(show_row(row, details, currency)) for row in rows])
+
+
+def of_row_entries(entries: Sequence[Entry]) -> Listing:
     return Listing("row", "Catalogue", entries, ("Status", "Your price"), _SORTS, "Catalogue order")
 
 
-def usual_currency(rows: Iterable[Cells]) -> str | None:
+def table_currency(details: Cells, rows: Iterable[Cells]) -> str | None:
     """What a price that names no currency is taken to be in."""
+    if details.get("currency"):
+        return text_of(details["currency"])
     counts = Counter(filter(None, (row.get("match_currency") for row in rows)))
     return max(sorted(counts), key=counts.__getitem__, default=None)
 
 
 def show_row(cells: Cells, details: Cells, currency: str | None = None) -> ShownRow:
     layout = _layout(tuple(cells), tuple(details.get("name_columns") or ()))
+    if not layout.name and layout.own:
+        # No header says which is the name. It is likely the cell with the most words.
+        wordiest = max(layout.own, key=lambda column: len(text_of(cells[column]).split()))
+        layout = replace(layout, name=(wordiest,))
     name = " ".join(filter(None, (text_of(cells.get(column)) for column in layout.name)))
     typed = _typed(cells, layout.price)
     if typed and cells.get("offers"):
@@ -128,7 +139,7 @@ def row_entry(row: ShownRow) -> Entry:
 @lru_cache(maxsize=16)
 def _layout(columns: tuple[str, ...], name: tuple[str, ...]) -> Layout:
     own = tuple(column for column in columns if not is_output(column) and column != "offers")
-    name = name or tuple(name_columns(own)) or own[:1]
+    name = name or tuple(name_columns(own))
     price, currency, image = (column_for(role, own) for role in ("price", "currency", "image"))
     return Layout(own, name, price, currency, image)
 

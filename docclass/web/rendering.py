@@ -8,7 +8,10 @@ from jinja2 import Environment, FunctionLoader
 from docclass.web import wording
 from docclass.web.offers import BANDS
 
-_FILTERS = ("counted", "label", "moment", "money", "picture", "pieces", "place", "web_link")
+_FILTERS = (
+    "counted", "day", "duration", "figures", "label", "moment", "money", "picture", "pieces",
+    "place", "web_link",
+)  # fmt: skip
 
 
 @cache

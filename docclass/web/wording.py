@@ -71,6 +71,21 @@ def moment(stamp: str) -> str:
     return datetime.fromisoformat(stamp).astimezone().strftime("%d %b %Y, %H:%M").lstrip("0")
 
 
+def day(stamp: str) -> str:
+    return moment(stamp).partition(",")[0]
+
+
+def duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if seconds < 100:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{minutes} min" if minutes < 100 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def figures(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counts.items())
+
+
 def pieces(snippet: Mapping[str, Any]) -> Iterator[tuple[str, bool]]:
     """A feed's snippet in order, as (piece, whether it is a hit)."""
     return Snippet(snippet["text"], marks=tuple(snippet.get("marks") or ())).pieces()

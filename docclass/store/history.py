@@ -1,0 +1,84 @@
+"""Reading past runs back, for the browser pages."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import func, select
+
+from docclass.store.database import Store
+from docclass.store.runs import RUNS_WITH_RESULTS, results, runs
+
+Item = dict[str, Any]
+_BATCH = 2_000
+
+
+@dataclass(frozen=True, slots=True)
+class PastRun:
+    id: int
+    source: str
+    job: str
+    started_at: str
+    finished_at: str | None
+    summary: Mapping[str, Any] | None
+    details: Mapping[str, Any]
+
+    @property
+    def title(self) -> str:
+        return str(self.details.get("title") or self.source)
+
+    @property
+    def state(self) -> str:
+        """A run that is "unfinished" is still going, or was killed."""
+        if self.summary is None:
+            return "unfinished"
+        return "complete" if self.summary["complete"] else "incomplete"
+
+    @property
+    def problems(self) -> list[Item]:
+        return self.summary["problems"] if self.summary else []
+
+
+def latest_runs(
+    store: Store, limit: int, before: int | None = None, source: str | None = None
+) -> list[PastRun]:
+    query = select(runs).order_by(runs.c.id.desc()).limit(limit)
+    query = query.where(runs.c.id < before) if before else query
+    query = query.filter_by(source=source) if source else query
+    with store.read() as connection:
+        return [PastRun(**row) for row in connection.execute(query).mappings()]
+
+
+def find_run(store: Store, run_id: int) -> PastRun | None:
+    return next((run for run in latest_runs(store, 1, run_id + 1) if run.id == run_id), None)
+
+
+def is_pruned(store: Store, run: PastRun) -> bool:
+    """Whether later runs of its source have displaced this run's results."""
+    later = select(func.count()).where(runs.c.source == run.source, runs.c.id > run.id)
+    with store.read() as connection:
+        displaced = connection.execute(later).scalar_one() >= RUNS_WITH_RESULTS
+    return displaced and not count_results(store, run.id)
+
+
+def count_results(store: Store, run_id: int) -> int:
+    last = select(func.max(results.c.position) + 1).filter_by(run_id=run_id)
+    with store.read() as connection:
+        return connection.scalar(last) or 0
+
+
+def all_results(store: Store, run_id: int) -> Iterator[tuple[int, Item]]:
+    """Each (position, item), in order, a batch in memory at a time."""
+    query = select(results.c.position, results.c.item).filter_by(run_id=run_id).order_by("position")
+    for start in range(0, count_results(store, run_id), _BATCH):
+        within = results.c.position.between(start, start + _BATCH - 1)
+        with store.read() as connection:
+            batch = connection.execute(query.where(within)).all()
+        yield from ((position, item) for position, item in batch)
+
+
+def results_at(store: Store, run_id: int, positions: Iterable[int]) -> dict[int, Item]:
+    query = select(results.c.position, results.c.item).filter_by(run_id=run_id).order_by("position")
+    with store.read() as connection:
+        found = connection.execute(query.where(results.c.position.in_(set(positions))))
+        return {position: item for position, item in found}  # noqa: C416

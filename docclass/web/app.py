@@ -1,0 +1,91 @@
+"""The routes of `docclass serve`."""
+
+from collections.abc import Callable
+from urllib.parse import parse_qsl
+
+from sqlalchemy.exc import DBAPIError
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from docclass.errors import InputError
+from docclass.web import live_pages, offer_pages, run_pages
+from docclass.web.rendering import asset
+from docclass.web.security import Guard
+from docclass.web.visit import Visit
+from docclass.web.workspace import Workspace
+
+MAX_FORM_BYTES = 64 * 2**10
+
+View = Callable[[Visit], Response]
+
+_ASSETS = {
+    "pages.css": "text/css",
+    "serve.css": "text/css",
+    "serve.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
+
+
+def _asset(visit: Visit) -> Response:
+    if (name := visit.path["name"]) not in _ASSETS:
+        return _nowhere(visit)
+    return Response(asset(name), media_type=_ASSETS[name])
+
+
+def _nowhere(visit: Visit) -> Response:
+    raise HTTPException(404, "There is no such page.")
+
+
+# Nothing but a POST changes anything.
+_ROUTES: tuple[tuple[str, str, View], ...] = (
+    ("GET", "", live_pages.home),
+    ("GET", "/", live_pages.home),
+    ("POST", "/start", live_pages.start),
+    ("GET", "/live/{job}", live_pages.live),
+    ("GET", "/live/{job}/news", live_pages.news),
+    ("POST", "/live/{job}/stop", live_pages.stop),
+    ("POST", "/live/{job}/mail", live_pages.mail),
+    ("GET", "/runs", run_pages.past_runs),
+    ("GET", "/runs/{run}", run_pages.results),
+    ("GET", "/runs/{run}/coverage", run_pages.coverage),
+    ("GET", "/runs/{run}/download.{format}", run_pages.download),
+    ("POST", "/runs/{run}/mail", run_pages.mail),
+    ("GET", "/file", run_pages.local_file),
+    ("GET", "/review", offer_pages.latest_review),
+    ("GET", "/runs/{run}/review", offer_pages.review),
+    ("POST", "/runs/{run}/review", offer_pages.answer),
+    ("GET", "/history", offer_pages.price_history),
+    ("GET", "/static/{name}", _asset),
+    ("GET", "/{rest:path}", _nowhere),
+)
+
+
+def make_app(workspace: Workspace) -> ASGIApp:
+    def route(method: str, path: str, view: View) -> Route:
+        async def endpoint(request: Request) -> Response:
+            sent = await request.body() if method == "POST" else request.scope["query_string"]
+            fields = dict(parse_qsl(sent.decode("utf-8", "replace")))
+            visit = Visit(workspace, request.path_params, fields)
+            return await run_in_threadpool(_respond, view, visit)
+
+        return Route(workspace.root + path, endpoint, methods=[method])
+
+    routes = [route(*entry) for entry in _ROUTES]
+    return Guard(Starlette(routes=routes, max_body_size=MAX_FORM_BYTES), workspace.token)
+
+
+def _respond(view: View, visit: Visit) -> Response:
+    try:
+        return view(visit)
+    except HTTPException as error:
+        status, message = error.status_code, error.detail
+    except InputError as error:
+        status, message = 400, str(error)
+    except DBAPIError as error:
+        status, message = 503, f"The store {visit.workspace.store.name} failed: {error.orig}"
+    return visit.page("refusal.html", status, message=message, missing=status == 404)

@@ -1,0 +1,140 @@
+"""A past run's results, a page at a time."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from docclass.items import DocumentItem, Row
+from docclass.store import history
+from docclass.store.database import Store
+from docclass.store.history import Item, PastRun
+from docclass.tables import Dialect
+from docclass.web import listings, offers
+from docclass.web.listings import Entry, Listing
+from docclass.web.review import Review, Standing
+from docclass.web.wording import place, plain
+
+PAGE_SIZE = 50
+# A run with more results shows its first page at once, while it is indexed for filters and charts.
+INDEXED_AT_ONCE = 2_000
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    listing: Listing
+    entries: Sequence[Entry]
+    # Counted from 1.
+    number: int
+    # How many entries pass the filters.
+    total: int
+    size: int = PAGE_SIZE
+
+
+class _Stub(NamedTuple):
+    """Stands for an entry's item, which stays in the store until its page is shown."""
+
+    position: int
+    number: int
+    words: str
+
+
+def page_of(listing: Listing, query: Mapping[str, str], words_of: Callable[[Any], str]) -> Page:
+    """Filter and sort by the fields of listing.html's controls, as report.js does."""
+    entries = listing.entries
+    for facet in range(len(listing.facets)):
+        if wanted := query.get(f"f{facet}"):
+            entries = [entry for entry in entries if entry.facets[facet] == wanted[1:]]
+    for word in set(plain(query.get("q", "")).split()):
+        entries = [entry for entry in entries if word in words_of(entry.shown)]
+    if sort := {str(n): sort for n, sort in enumerate(listing.sorts)}.get(query.get("sort", "")):
+        keyed: list[Any] = [entry for entry in entries if entry.keys[sort.key] is not None]
+        keyed.sort(key=lambda entry: entry.keys[sort.key], reverse=sort.descending)
+        entries = keyed + [entry for entry in entries if entry.keys[sort.key] is None]
+    last = max(1, -(-len(entries) // PAGE_SIZE))
+    number = min(max(whole_number(query.get("page")) or 1, 1), last)
+    start = (number - 1) * PAGE_SIZE
+    return Page(listing, entries[start : start + PAGE_SIZE], number, len(entries))
+
+
+def whole_number(text: str | None) -> int | None:
+    return int(text) if text and text.isdecimal() and len(text) < 10 else None
+
+
+class Results:
+    """Rows come with the answers of the review applied."""
+
+    def __init__(self, store: Store, run: PastRun) -> None:
+        self._store, self.run = store, run
+        self.count = history.count_results(store, run.id)
+        self.review = Review(store, run)
+        self._currency = offers.table_currency(run.details, self._first().values())
+        self._index: Listing | None = None
+        self._indexing = threading.Lock()
+
+    @property
+    def is_quick(self) -> bool:
+        return self._index is not None or self.count <= INDEXED_AT_ONCE
+
+    def first_page(self, standing: Standing) -> Page:
+        """What can be shown before the run is indexed."""
+        changed = self.review.changed_rows(standing)
+        items = [changed.get(position, item) for position, item in self._first().items()]
+        listing = self._listing([entry for item in items for entry in self._entries(item)])
+        return Page(listing, listing.entries, 1, len(listing.entries), len(listing.entries))
+
+    def page(self, query: Mapping[str, str], standing: Standing) -> Page:
+        with self._indexing:
+            if self._index is None:
+                stored = history.all_results(self._store, self.run.id)
+                self._index = self._listing(list(self._stubs(stored)))
+        listing = self._index
+        if changed := self.review.changed_rows(standing):
+            entries = list(listing.entries)
+            for entry in self._stubs(changed.items()):
+                entries[entry.shown.position] = entry
+            listing = replace(listing, entries=entries)
+        page = page_of(listing, query, lambda stub: stub.words)
+        stubs = [entry.shown for entry in page.entries]
+        items = history.results_at(self._store, self.run.id, (s.position for s in stubs)) | changed
+        shown = [self._entries(items[s.position])[s.number] for s in stubs if s.position in items]
+        return replace(page, entries=shown)
+
+    def items(self) -> Iterator[Row | DocumentItem]:
+        """As the run's feeds got them."""
+        details = self.run.details
+        dialect = Dialect(**details["dialect"]) if "dialect" in details else None
+        changed = self.review.changed_rows(self.review.standing())
+        for position, item in history.all_results(self._store, self.run.id):
+            if self.run.job == "enrich":
+                yield Row(changed.get(position, item), details.get("header", ()), dialect)
+            else:
+                yield DocumentItem(item)
+
+    def _first(self) -> dict[int, Item]:
+        return history.results_at(self._store, self.run.id, range(PAGE_SIZE))
+
+    def _entries(self, item: Item) -> list[Entry]:
+        if self.run.job == "enrich":
+            return [offers.row_entry(offers.show_row(item, self.run.details, self._currency))]
+        return listings.answer_entries(item)
+
+    def _listing(self, entries: Sequence[Entry]) -> Listing:
+        return (offers.of_row_entries if self.run.job == "enrich" else listings.of_answers)(entries)
+
+    def _stubs(self, items: Iterable[tuple[int, Item]]) -> Iterator[Entry]:
+        for position, item in items:
+            for number, entry in enumerate(self._entries(item)):
+                words = plain(" ".join(map(str, filter(None, _words(entry.shown)))))
+                yield Entry(_Stub(position, number, words), entry.facets, entry.keys, entry.section)
+
+
+def _words(shown: Any) -> list[Any]:
+    """What the filter looks through."""
+    if isinstance(shown, offers.ShownRow):
+        words = [shown.cells.get(column) for column in (*shown.layout.own, "match_reason")]
+        return words + [offer.get(key) for offer in shown.offers for key in ("name", "source")]
+    document, answer = shown
+    words = [place(document["url"]), document.get("title"), document.get("group")]
+    words += [answer.get("search"), answer.get("label")]
+    return words + [snippet["text"] for snippet in answer.get("snippets", ())]

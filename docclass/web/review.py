@@ -1,0 +1,98 @@
+"""A run's doubtful matches, the answers given about them, and the rows that result."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from docclass.products.enrich import Obedient
+from docclass.products.fusion import Merger
+from docclass.products.records import Match
+from docclass.store.database import Store
+from docclass.store.decisions import Decisions
+from docclass.store.doubts import Doubt, Replay, load_doubts
+from docclass.store.history import Item, PastRun, results_at
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """The queue as the store's answers leave it."""
+
+    # By (row id, offer URL).
+    answers: Mapping[tuple[str, str], bool]
+    # By row id.
+    pairs: Mapping[str, Sequence[Match]]
+    # The numbers of the doubts that still have a question.
+    waiting: Sequence[int]
+
+    def questions(self, doubt: Doubt) -> set[str]:
+        """The URLs of the offers that are yet to be answered."""
+        pairs = self.pairs.get(doubt.model.id, ())
+        return {pair.product.url for pair in pairs if pair.verdict == "review"}
+
+
+class Review:
+    def __init__(self, store: Store, run: PastRun) -> None:
+        self._store, self._run = store, run
+        self._decisions = Decisions(store, run.details.get("catalogue", ""))
+        # Rows that have no offer yet come first.
+        self.doubts = sorted(
+            load_doubts(store, run.id),
+            key=lambda doubt: any(pair.verdict == "matched" for pair in doubt.pairs),
+        )
+        # The (doubt, candidate) numbers answered here, for undo.
+        self.trail: list[tuple[int, int]] = []
+        self._merged: dict[int, tuple[Sequence[Match], Item]] = {}
+
+    def candidates(self, number: int) -> list[Match]:
+        return [pair for pair in self.doubts[number].pairs if pair.verdict == "review"]
+
+    def answer(self, number: int, candidate: int, same: bool | None) -> None:
+        """None takes an answer back."""
+        pair = self.candidates(number)[candidate]
+        self.trail = [step for step in self.trail if step != (number, candidate)]
+        if same is None:
+            self._decisions.undo(pair.model, pair.product)
+        else:
+            self._decisions.decide(pair.model, pair.product, same)
+            self.trail.append((number, candidate))
+
+    def standing(self) -> Standing:
+        """Read from the store each time, as `docclass match` may have added answers."""
+        models = [doubt.model for doubt in self.doubts]
+        found = [pair for doubt in self.doubts for pair in doubt.pairs]
+        products = list({pair.product.url: pair.product for pair in found}.values())
+        decisions = self._decisions.load(models, products) if models else []
+        pairs, open_rows = defaultdict(list), set()
+        for pair in Obedient(Replay(found)).match(models, products, decisions):
+            pairs[pair.model.id].append(pair)
+            if pair.verdict == "review":
+                open_rows.add(pair.model.id)
+        return Standing(
+            {(each.model_id, each.url): each.same for each in decisions},
+            pairs,
+            [number for number, model in enumerate(models) if model.id in open_rows],
+        )
+
+    def changed_rows(self, standing: Standing) -> dict[int, Item]:
+        """By position, the merged rows that the answers have changed."""
+        changed = {}
+        for doubt in self.doubts if standing.answers else ():
+            pairs = standing.pairs.get(doubt.model.id, [])
+            if tuple(pairs) != doubt.pairs:
+                if doubt.position not in self._merged or self._merged[doubt.position][0] != pairs:
+                    self._merged[doubt.position] = (pairs, self._merge(doubt, pairs))
+                changed[doubt.position] = self._merged[doubt.position][1]
+        return changed
+
+    def _merge(self, doubt: Doubt, pairs: Sequence[Match]) -> Item:
+        merger = Merger(**self._run.details["merger"], currency=self._run.details["currency"])
+        before = results_at(self._store, self._run.id, [doubt.position]).get(doubt.position, {})
+        row = before | merger.merge(doubt.model, pairs)
+        if merger.mode == "per_source":
+            lost = {p.product.source for p in doubt.pairs} - {p.product.source for p in pairs}
+            for source in lost:
+                status, *others = merger.columns((), [source])[len(merger.columns(())) :]
+                row |= dict.fromkeys(others) | {status: doubt.unmatched.get(status)}
+        if not pairs and doubt.unmatched:
+            row |= {column: doubt.unmatched[column] for column in ("match_status", "match_reason")}
+        return row

@@ -1,0 +1,125 @@
+"""Past runs: their results, coverage and downloads."""
+
+import re
+from functools import partial
+from hmac import compare_digest
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+from starlette.background import BackgroundTask
+from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse, Response, StreamingResponse
+from w3lib.url import file_uri_to_path
+
+from docclass.errors import InputError
+from docclass.exporters import write_items
+from docclass.senders.configured import SendError
+from docclass.store import history
+from docclass.web import listings
+from docclass.web.results import page_of
+from docclass.web.review import Standing
+from docclass.web.standalone import write_report
+from docclass.web.visit import Visit
+from docclass.web.wording import place, plain
+
+_RUNS_A_PAGE = 25
+_CHUNK = 2**20
+_DOWNLOADS = {
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "csv": "text/csv",
+    "jsonl": "application/jsonl",
+    "html": "text/html",
+}
+
+
+def past_runs(visit: Visit) -> Response:
+    runs = history.latest_runs(visit.workspace.store, _RUNS_A_PAGE + 1, visit.number("before"))
+    older = runs[_RUNS_A_PAGE - 1].id if len(runs) > _RUNS_A_PAGE else None
+    return visit.page("runs.html", runs=runs[:_RUNS_A_PAGE], older=older)
+
+
+def run_page(
+    visit: Visit, template: str, standing: Standing, status: int = 200, **context: Any
+) -> Response:
+    """A page under a run's heading and tabs."""
+    found = visit.workspace.results(visit.run)
+    pruned = history.is_pruned(visit.workspace.store, visit.run)
+    shared = {"run": visit.run, "found": found, "standing": standing, "pruned": pruned}
+    return visit.page(template, status, **shared, **context)
+
+
+def results(visit: Visit, error: str = "") -> Response:
+    found = visit.workspace.results(visit.run)
+    standing = found.review.standing()
+    preview = not (found.is_quick or visit.fields)
+    page = found.first_page(standing) if preview else found.page(visit.fields, standing)
+    status = 400 if error else 200
+    return run_page(
+        visit, "results.html", standing, status, page=page, preview=preview, error=error
+    )
+
+
+def coverage(visit: Visit) -> Response:
+    page = page_of(
+        listings.of_problems(visit.run.problems),
+        visit.fields,
+        lambda problem: plain(f"{place(problem['subject'])} {problem['message']}"),
+    )
+    standing = visit.workspace.results(visit.run).review.standing()
+    return run_page(visit, "results.html", standing, page=page)
+
+
+def download(visit: Visit) -> Response:
+    run, kind = visit.run, visit.path["format"]
+    if kind not in _DOWNLOADS:
+        raise HTTPException(404, f"Downloads come as {', '.join(_DOWNLOADS)}.")
+    if history.is_pruned(visit.workspace.store, run):
+        raise HTTPException(404, "This run's results are no longer kept.")
+    items = visit.workspace.results(run).items()
+    file = TemporaryFile()  # noqa: SIM115  It is closed once it has been sent.
+    if kind == "html":
+        write_report(file, list(items), run.title, run.problems, run.details)
+    else:
+        write_items(items, file, visit.workspace.settings, format=kind)
+    file.seek(0)
+    name = re.sub(r"[^a-z0-9]+", "-", plain(run.source))
+    return StreamingResponse(
+        iter(partial(file.read, _CHUNK), b""),
+        media_type=_DOWNLOADS[kind],
+        headers={"Content-Disposition": f'attachment; filename="{name}-{run.id}.{kind}"'},
+        background=BackgroundTask(file.close),
+    )
+
+
+def mail(visit: Visit) -> Response:
+    address = visit.fields.get("mail", "").strip()
+    if visit.run.summary is None or history.is_pruned(visit.workspace.store, visit.run):
+        return results(visit, "This run has no finished results to mail.")
+    try:
+        visit.workspace.mail(visit.run, address)
+    except (InputError, SendError) as error:
+        return results(visit, f"The mail was not sent: {error}")
+    return visit.go(f"runs/{visit.run.id}", mailed=address)
+
+
+def local_file(visit: Visit) -> Response:
+    """A document that a folder search found. Only a PDF is shown: HTML would run as our own."""
+    url, seal = visit.fields.get("url", ""), visit.fields.get("seal", "")
+    if not compare_digest(seal.encode(), visit.workspace.seal(url).encode()):
+        raise HTTPException(404, "No run found that file.")
+    path = Path(file_uri_to_path(url))
+    try:
+        if not path.is_file():
+            raise HTTPException(404, f"{path} is no longer there.")
+        with path.open("rb") as file:
+            is_pdf = file.read(5) == b"%PDF-"
+    except OSError as error:
+        raise HTTPException(404, f"Cannot read {path}: {error.strerror}.") from None
+    return FileResponse(
+        path,
+        media_type="application/pdf" if is_pdf else "application/octet-stream",
+        filename=path.name.encode("utf-8", "replace").decode(),
+        content_disposition_type="inline" if is_pdf else "attachment",
+        headers={"Content-Security-Policy": "frame-ancestors 'none'"} if is_pdf else None,
+    )

@@ -112,7 +112,9 @@ def is_installed(settings: BaseSettings) -> bool:
 
 def install(settings: BaseSettings) -> None:
     if not is_installed(settings):
-        _replace(settings, "ADDONS", settings.getdict("ADDONS") | {"docclass.Addon": 100})
+        # A runner writes its own settings over a crawler's, where their priority is as high.
+        priority = (settings.getpriority("ADDONS") or 0) + 1
+        settings.set("ADDONS", settings.getdict("ADDONS") | {"docclass.Addon": 100}, priority)
 
 
 def add_components(settings: BaseSettings, wanted: dict[str, dict[str, int | None]]) -> None:

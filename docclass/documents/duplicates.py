@@ -20,6 +20,7 @@ MAX_DOCUMENTS = 500_000
 _MIN_WORDS = 8
 # A passage shorter than this is a heading, a cell or an entry of a menu.
 _PROSE_PASSAGE_WORDS = 10
+_MAX_SENTENCE_WORDS = 80
 _SIMHASH_SAMPLE = 256
 _SIMHASH_DISTANCE = 16
 _MAX_CANDIDATES = 8
@@ -29,6 +30,7 @@ _OWN_SHARE = 0.2
 # Words that may be replaced in a stretch: a date line or a banner, under the same title.
 _REWRITTEN_WORDS, _REWRITTEN_WORDS_RETITLED = 20, 5
 
+_MARGIN = b" " * 8
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _LOW_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 
@@ -75,6 +77,7 @@ class DuplicateIndex:
 
     def __init__(self) -> None:
         self._simhashes = array("Q")
+        self._parities = array("Q")
         self._outlines: list[_Outline] = []
 
     def add(self, document: Document) -> str | None:
@@ -83,33 +86,39 @@ class DuplicateIndex:
         if len(words) < _MIN_WORDS:
             return None
         threes = _joined(_joined(words, words, 1), words, 2)
-        sixes = _distinct(_joined(threes, threes, 3))
-        threes = _distinct(threes)
+        threes, sixes = _distinct(threes), _joined(threes, threes, 3)
         title = hash(document.title.casefold())
         outline = _Outline(document.location.url, title, prose, _parity(threes), _parity(sixes))
         simhash = _simhash(threes[:_SIMHASH_SAMPLE])
-        for number in self._nearest(simhash):
+        parity = _folded(outline.threes.parity)
+        for number in self._nearest(simhash, parity):
             if outline.repeats(earlier := self._outlines[number]):
                 return None if earlier.url == outline.url else earlier.url
         if len(self._outlines) < MAX_DOCUMENTS:
             self._simhashes.append(simhash)
+            self._parities.append(parity)
             self._outlines.append(outline)
         return None
 
-    def _nearest(self, simhash: int) -> list[int]:
+    def _nearest(self, simhash: int, parity: int) -> list[int]:
         distances = np.bitwise_count(np.frombuffer(self._simhashes, np.uint64) ^ np.uint64(simhash))
         near = np.flatnonzero(distances <= _SIMHASH_DISTANCE)
-        numbers: list[int] = near[distances[near].argsort(kind="stable")[:_MAX_CANDIDATES]].tolist()
+        if len(near) > _MAX_CANDIDATES:
+            # Under one big menu all simhashes are near. Only a copy's parity is near too.
+            parities = np.frombuffer(self._parities, np.uint64)[near]
+            both = distances[near] + np.bitwise_count(parities ^ np.uint64(parity))
+            near = np.sort(near[both.argsort(kind="stable")[:_MAX_CANDIDATES]])
+        numbers: list[int] = near.tolist()
         return numbers
 
 
-def _words(text: str) -> tuple[NDArray[np.uint64], int]:
+def _words(text: str) -> tuple[NDArray[np.uint32], int]:
     """A hash of each word, and how many of them are running text."""
-    data = b" " * 8 + text.encode("utf-8", "replace") + b" " * 8
+    data = b"".join([_MARGIN, text.encode("utf-8", "replace"), _MARGIN])
     codes = np.frombuffer(data, np.uint8)
     solid = codes > 32
-    edges = np.flatnonzero(solid[1:] != solid[:-1]) + 1
-    starts, ends = edges[::2], edges[1::2]
+    edges = np.flatnonzero(solid[1:] != solid[:-1])
+    starts, ends = edges[::2] + 1, edges[1::2] + 1
     if len(data) > 20 * len(starts):
         # Thai, kana and ideographs are written without spaces, so each character is a word.
         unspaced = np.flatnonzero(((codes == 0xE0) | (codes >= 0xE3))[1:] & solid[:-1]) + 1
@@ -121,31 +130,43 @@ def _words(text: str) -> tuple[NDArray[np.uint64], int]:
     long = np.flatnonzero(lengths > 8)
     hashes[long] += eights[ends[long] - 8] * _MIX + lengths[long].astype(np.uint64)
     hashes *= _MIX
-    hashes ^= hashes >> np.uint64(32)
-    # Running text is the words without a capital in long passages. Menus have few of those.
-    breaks = np.flatnonzero((codes[ends] == 10) & (codes[ends + 1] == 10)) + 1
-    bounds = np.concatenate(([0], breaks, [len(starts)]))
-    lower = np.concatenate(([0], np.cumsum(codes[starts] >= ord("a"))))
-    return hashes, int(np.diff(lower[bounds])[np.diff(bounds) >= _PROSE_PASSAGE_WORDS].sum())
+    hashes >>= np.uint64(32)
+    return hashes.astype(np.uint32), _prose(codes, starts, ends) if len(starts) else 0
 
 
-def _joined(first: NDArray[np.uint64], then: NDArray[np.uint64], step: int) -> NDArray[np.uint64]:
+def _prose(codes: NDArray[np.uint8], starts: NDArray[np.intp], ends: NDArray[np.intp]) -> int:
+    """The words without a capital in sentences of long passages. Menus have few of those."""
+    lines = np.flatnonzero(codes.take(ends[:-1]) == ord("\n"))
+    passages = np.append(0, lines[codes[ends[lines] + 1] == ord("\n")] + 1)
+    lower = np.add.reduceat(codes.take(starts) >= ord("a"), passages, dtype=np.int32)
+    # The last byte of an ideographic full stop is 0x82.
+    last = codes.take(ends - 1)
+    stops = np.add.reduceat((last == ord(".")) | (last == 0x82), passages, dtype=np.int32)
+    is_long = np.append(passages[1:], len(starts)) - passages >= _PROSE_PASSAGE_WORDS
+    return int(np.minimum(lower, _MAX_SENTENCE_WORDS * (stops + 1))[is_long].sum())
+
+
+def _joined(first: NDArray[np.uint32], then: NDArray[np.uint32], step: int) -> NDArray[np.uint32]:
     """A hash of each of `first` with the one of `then` that starts `step` words later."""
-    joined = first[: len(then) - step] * _MIX
-    joined ^= joined >> np.uint64(29)
+    joined = first[: len(then) - step] * np.uint32(0x85EBCA6B)
+    joined ^= joined >> np.uint32(15)
     joined += then[step:]
     return joined
 
 
-def _distinct(hashes: NDArray[np.uint64]) -> NDArray[np.uint32]:
-    ordered = ((hashes * _MIX) >> np.uint64(32)).astype(np.uint32)
-    ordered.sort()
-    return ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))]
+def _distinct(shingles: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    ordered = np.sort(shingles)
+    return ordered.compress(np.append(True, ordered[1:] != ordered[:-1]))
 
 
 def _parity(shingles: NDArray[np.uint32]) -> _Shingles:
     counts = np.bincount(shingles & np.uint32(_PARITY_BITS - 1), minlength=_PARITY_BITS)
     return _Shingles(len(shingles), int.from_bytes(np.packbits(counts & 1 == 1).tobytes()))
+
+
+def _folded(parity: int) -> int:
+    """The same sketch in 64 bits."""
+    return int(np.bitwise_xor.reduce(np.frombuffer(parity.to_bytes(_PARITY_BITS // 8), np.uint64)))
 
 
 def _simhash(shingles: NDArray[np.uint32]) -> int:

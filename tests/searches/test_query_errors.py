@@ -127,5 +127,5 @@ def test_a_table_names_every_bad_row(tmp_path):
 
 
 def test_a_table_without_queries_lists_its_columns(tmp_path):
-    with pytest.raises(InputError, match="no 'query' column. Columns found: name, words"):
+    with pytest.raises(InputError, match=r"no 'query' column.* Columns found: name, words"):
         table(tmp_path, "name,words\na,b\n")

@@ -21,12 +21,12 @@ FORMAT, VERSION = "docclass-classifier", 1
 MAX_FILE_BYTES = 2**30  # also once unpacked
 
 _HEADER = "classifier.json"
-_ARRAYS = {"terms": "<u8", "idf": "<f4", "weights": "<f2", "bias": "<f4"}
+_ARRAYS = {"terms": "<u8", "idf": "<f4", "weights": "<f2", "bias": "<f4", "calibration": "<f4"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Classifier:
-    """A linear model over TF-IDF, scaled so that its scores are log-odds. `train` makes one."""
+    """A linear model over TF-IDF, with calibrated confidences. `train` makes one."""
 
     labels: tuple[str, ...]
     multi_label: bool
@@ -35,6 +35,8 @@ class Classifier:
     idf: NDArray[np.float32]
     weights: NDArray[np.float16]
     bias: NDArray[np.float32]
+    # The arguments of `log_odds`.
+    calibration: NDArray[np.float32]
     # From cross-validation in training. It is not saved.
     held_out: Evaluation | None = field(default=None, kw_only=True)
 
@@ -56,8 +58,8 @@ class Classifier:
         rows, known = self._rows(hashes)
         vector = frequencies[known] * self.idf[rows]
         vector /= np.linalg.norm(vector) or 1
-        scores = np.einsum("t,tl->l", vector, self.weights[rows].astype(np.float64)) + self.bias
-        return probabilities(scores, self.multi_label)
+        margins = np.einsum("t,tl->l", vector, self.weights[rows].astype(np.float64)) + self.bias
+        return probabilities(log_odds(margins, *self.calibration), self.multi_label)
 
     def _word_weights(self, terms: Terms, label: int) -> NDArray[np.float64]:
         """How much each word speaks for a label, whatever else the text says."""
@@ -133,20 +135,29 @@ class Classifier:
         if header["format"] == FORMAT and header["version"] > VERSION:
             raise InputError(f"{name} was made by a newer docclass. Upgrade, or train it again.")
         labels = tuple(header["labels"])
-        terms, idf, weights, bias = (np.frombuffer(member(n), kind) for n, kind in _ARRAYS.items())
+        arrays = [np.frombuffer(member(each), kind) for each, kind in _ARRAYS.items()]
+        terms, idf, weights, bias, calibration = arrays
         if not (
             header["format"] == FORMAT
             and all(isinstance(label, str) for label in labels)
             and len(terms) == len(idf) > 0
             and len(labels) == len(bias) > 0
-            and all(np.isfinite(each).all() for each in (idf, weights, bias))
+            and len(calibration) == 3
+            and all(np.isfinite(each).all() for each in arrays)
         ):
             raise ValueError
         weights = weights.reshape(len(terms), len(labels))
-        return cls(labels, bool(header["multi_label"]), terms, idf, weights, bias)
+        return cls(labels, bool(header["multi_label"]), terms, idf, weights, bias, calibration)
 
     def __repr__(self) -> str:
         return f"Classifier(labels={self.labels!r}, multi_label={self.multi_label})"
+
+
+def log_odds(
+    margins: NDArray[np.float64], below: float, above: float, offset: float
+) -> NDArray[np.float64]:
+    """Margins tell much up to zero and little past it, so each side has a slope of its own."""
+    return np.where(margins < 0, below, above) * margins + offset
 
 
 def probabilities(scores: NDArray[np.float64], multi_label: bool) -> NDArray[np.float64]:
@@ -158,8 +169,8 @@ def probabilities(scores: NDArray[np.float64], multi_label: bool) -> NDArray[np.
 
 def label_sets(labels: Iterable[str | Iterable[str]]) -> list[frozenset[str]]:
     return [
-        frozenset(map(str, each if isinstance(each, Iterable) else [each]))
-        if not isinstance(each, str)
+        frozenset(map(str, each))
+        if isinstance(each, Iterable) and not isinstance(each, str)
         else frozenset([str(each)])
         for each in labels
     ]

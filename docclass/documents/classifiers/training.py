@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 
 from docclass.documents.classifiers.evaluation import evaluate
 from docclass.documents.classifiers.features import MAX_CHARACTERS, terms_of
-from docclass.documents.classifiers.model import Classifier, indicators, label_sets, probabilities
+from docclass.documents.classifiers.model import (
+    Classifier,
+    indicators,
+    label_sets,
+    log_odds,
+    probabilities,
+)
 from docclass.errors import InputError
 
 MAX_EXAMPLES = 200_000
@@ -17,13 +23,13 @@ MAX_LABELS = 500
 MAX_TOTAL_CHARACTERS = 200_000_000
 FOLDS = 5
 
-# The commonest terms are kept: at most this many, and this many times fewer than the weights.
+# The commonest terms are kept: at most this many, and fewer if there are many labels.
 _MAX_TERMS, _MAX_WEIGHTS = 300_000, 25_000_000
 # With fewer examples, a term that is in just one of them is still worth keeping.
 _FEW_EXAMPLES = 500
 _COST = 0.5
-# Log-odds for each unit of margin: what calibration assumes until the examples say otherwise.
-_USUAL_SLOPE = 4.0
+# Log-odds for each unit of margin, below zero and above, until the examples say otherwise.
+_USUAL_SLOPES = np.array([5.0, 1.5])
 # The margin of a label that no example, or every example, has.
 _CERTAIN = 1.5
 
@@ -51,17 +57,18 @@ def train(
         held = folds == fold
         weights, bias = _fit(matrix[~held], truth[~held])
         margins[held], learnt[held] = matrix[held] @ weights + bias, truth[~held].any(axis=0)
-    slope, offset = _calibration(margins, truth, learnt, multi_label)
+    calibration = _calibration(margins, truth, learnt, multi_label)
 
     weights, bias = _fit(matrix, truth)
-    held_out = probabilities(slope * margins + offset, multi_label)
+    held_out = probabilities(log_odds(margins, *calibration), multi_label)
     return Classifier(
         names,
         multi_label,
         terms,
         idf,
-        (slope * weights).astype(np.float16),
-        (slope * bias + offset).astype(np.float32),
+        weights.astype(np.float16),
+        bias.astype(np.float32),
+        calibration.astype(np.float32),
         held_out=evaluate(names, truth, held_out, multi_label),
     )
 
@@ -146,8 +153,8 @@ def _calibration(
     truth: NDArray[np.bool_],
     learnt: NDArray[np.bool_],
     multi_label: bool,
-) -> tuple[float, float]:
-    """The slope and offset that turn margins into log-odds. All labels share them, even rare ones.
+) -> NDArray[np.float64]:
+    """The slopes and offset that turn margins into log-odds. All labels share them, rare ones too.
 
     What a fold could not learn, because it held out a label's only example, is left out.
     """
@@ -156,11 +163,13 @@ def _calibration(
     usable = learnt if multi_label else (truth & learnt).any(axis=1)
     margins, truth = margins[usable], truth[usable]
 
+    def arguments(guess: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.append(_USUAL_SLOPES * np.exp(guess[:2]), guess[2])
+
     def loss(guess: NDArray[np.float64]) -> float:
-        scores = _USUAL_SLOPE * np.exp(guess[0]) * margins + guess[1]
+        scores = log_odds(margins, *arguments(guess))
         total = np.logaddexp(0, scores) if multi_label else np.logaddexp.reduce(scores, axis=1)
         # The penalty keeps a handful of examples, all of them right, from making it certain.
-        return float(total.sum() - scores[truth].sum() + 2 * guess[0] ** 2 + guess[1] ** 2 / 2)
+        return float(total.sum() - scores[truth].sum() + 2 * guess @ guess)
 
-    stretch, offset = minimize(loss, np.zeros(2), bounds=[(-4, 2), (-10, 10)]).x
-    return float(_USUAL_SLOPE * np.exp(stretch)), float(offset)
+    return arguments(minimize(loss, np.zeros(3), bounds=[(-4, 2), (-4, 2), (-10, 10)]).x)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import NoReturn
 
 from docclass.documents.queries.nodes import And, Field, Leaf, Near, Node, Not, Or, Within
 from docclass.documents.queries.patterns import make_pattern
@@ -87,18 +86,20 @@ class _Parser:
         self._read_lower_case_operators()
         node = self._or(context)
         if self._next.kind != "end":
-            self._fail(self._next, "this bracket was never opened")
+            raise self._error(self._next, "this bracket was never opened")
         return node
 
     def _read_lower_case_operators(self) -> None:
         for i, token in enumerate(self._tokens):
             if token.kind == "unclosed":
-                self._fail(token, "this quotation mark is never closed")
+                raise self._error(token, "this quotation mark is never closed")
             if token.kind != "word" or not i or self._tokens[i + 1].kind not in _STARTS:
                 continue
             if token.text in _DOUBTFUL:
                 operator = _DOUBTFUL[token.text]
-                self._fail(token, f"write {operator} for the operator, or put the word in quotes")
+                raise self._error(
+                    token, f"write {operator} for the operator, or put the word in quotes"
+                )
             follows_term = self._tokens[i - 1].kind in ("word", "phrase", "regex", "close")
             if token.text.lower() in ("and", "or") and follows_term:
                 self._tokens[i] = replace(token, kind=token.text.lower())
@@ -133,7 +134,9 @@ class _Parser:
             context = self._deeper(token, context)
             parts = node, self._single(context)
             if not all(part.has_place for part in parts):
-                self._fail(token, f"{token.text} needs a word, a phrase or (a OR b) on each side")
+                raise self._error(
+                    token, f"{token.text} needs a word, a phrase or (a OR b) on each side"
+                )
             name, _, number = token.text.partition("/")
             node = Near(parts, self._distance(token, number), ordered=name.upper() == "PRE")
         return node
@@ -144,7 +147,7 @@ class _Parser:
             case "open":
                 node = self._or(self._deeper(token, context))
                 if self._take().kind != "close":
-                    self._fail(token, "this bracket is never closed")
+                    raise self._error(token, "this bracket is never closed")
                 return node
             case "not":
                 return Not((self._single(self._deeper(token, context)),))
@@ -159,7 +162,7 @@ class _Parser:
             case "word":
                 return self._word(token, context)
         place = f"before {token.text}" if token.text else "at the end"
-        self._fail(token, f"a word or phrase is missing {place}")
+        raise self._error(token, f"a word or phrase is missing {place}")
 
     def _prefixed(self, token: _Token, context: _Context) -> Node:
         match name := token.text[:-1].lower():
@@ -171,24 +174,32 @@ class _Parser:
                 return self._single(replace(context, field="text"))
             case "page" | "passage":
                 if self._next.kind != "open":
-                    self._fail(token, f"put what must share a {name} in brackets: {name}:(a AND b)")
+                    raise self._error(
+                        token, f"put what must share a {name} in brackets: {name}:(a AND b)"
+                    )
                 return Within((self._single(context),), name)
         hint = suggest(name, _PREFIXES)
-        self._fail(token, f"unknown prefix '{name}'. {hint} To look for it, put it in quotes")
+        raise self._error(
+            token, f"unknown prefix '{name}'. {hint} To look for it, put it in quotes"
+        )
 
     def _regex(self, token: _Token, context: _Context) -> Node:
         if not (found := re.fullmatch(r"/((?:\\.|[^\\])+)/(i?)", token.text)):
-            self._fail(token, "a regular expression is written /like this/, with \\/ for a slash")
+            raise self._error(
+                token, "a regular expression is written /like this/, with \\/ for a slash"
+            )
         try:
             return Leaf(make_pattern(found[1], context.exact and not found[2]), context.field)
         except ValueError as error:
-            self._fail(token, f"bad regular expression: {error}")
+            raise self._error(token, f"bad regular expression: {error}") from None
 
     def _word(self, token: _Token, context: _Context) -> Node:
         if re.search(r"(?<!\\)[~^][\d.]*$", token.text):
-            self._fail(token, 'fuzzy words and weights do not exist; use word* or "two words"~5')
+            raise self._error(
+                token, 'fuzzy words and weights do not exist; use word* or "two words"~5'
+            )
         if token.text == "&":
-            self._fail(token, "write AND for the operator, or put the whole name in quotes")
+            raise self._error(token, "write AND for the operator, or put the whole name in quotes")
         return self.words(token, token.text, context)
 
     def _phrase(self, token: _Token, context: _Context) -> Node:
@@ -197,7 +208,7 @@ class _Parser:
         words = [word for word in found[1][1:-1].split() if any(map(str.isalnum, word))]
         distance = self._distance(token, found[2])
         if len(words) > MAX_NEAR_WORDS:
-            self._fail(token, f"a phrase with ~ can have at most {MAX_NEAR_WORDS} words")
+            raise self._error(token, f"a phrase with ~ can have at most {MAX_NEAR_WORDS} words")
         if len(words) < 2:
             return self.words(token, found[1][1:-1], context)
         return Near(tuple(self.words(token, word, context) for word in words), distance, False)
@@ -212,33 +223,39 @@ class _Parser:
             # A wildcard stays inside one word, so such a phrase is its words side by side.
             runs = [run for run in re.split(r"[\s/.,'’-]+", text) if run]
             if any(run.count(ANY_LETTERS) > MAX_WILDCARDS for run in runs):
-                self._fail(token, f"a word can have at most {MAX_WILDCARDS} asterisks")
+                raise self._error(token, f"a word can have at most {MAX_WILDCARDS} asterisks")
         leaves = []
         for run in runs:
             if term := make_term(run, context.exact):
                 leaves.append(Leaf(term, context.field))
             elif ANY_LETTERS in run or ONE_LETTER in run:
-                self._fail(token, 'a wildcard needs a letter beside it; for a gap, use "a b"~1')
+                raise self._error(
+                    token, 'a wildcard needs a letter beside it; for a gap, use "a b"~1'
+                )
         if not leaves:
-            self._fail(token, "there is no letter or digit in this; for a sign alone, use /§/")
+            raise self._error(
+                token, "there is no letter or digit in this; for a sign alone, use /§/"
+            )
         return leaves[0] if len(leaves) == 1 else Near(tuple(leaves), 0, ordered=True)
 
     def _distance(self, token: _Token, digits: str) -> int:
         distance = int(digits[:9] or DEFAULT_DISTANCE)
         if distance > MAX_DISTANCE:
-            self._fail(token, f"the greatest distance is {MAX_DISTANCE:,} words; try page:(a b)")
+            raise self._error(
+                token, f"the greatest distance is {MAX_DISTANCE:,} words; try page:(a b)"
+            )
         return distance
 
     def _deeper(self, token: _Token, context: _Context) -> _Context:
         if context.depth >= MAX_NESTING:
-            self._fail(token, f"it is nested more than {MAX_NESTING} deep")
+            raise self._error(token, f"it is nested more than {MAX_NESTING} deep")
         return replace(context, depth=context.depth + 1)
 
-    def _fail(self, token: _Token, fault: str) -> NoReturn:
+    def _error(self, token: _Token, fault: str) -> InputError:
         start = max(token.start - 50, 0)
         shown = ("…" if start else "") + self._query[start : token.start]
         rest = self._query[token.start :]
-        raise InputError(
+        return InputError(
             f"Bad query at character {token.start + 1}: {fault}.\n"
             f"  {shown}{rest[:30]}{'…' if rest[30:] else ''}\n  {' ' * len(shown)}^"
         )

@@ -64,7 +64,7 @@ class Sketch:
     def _word_starts(self) -> NDArray[np.intp]:
         gaps = self.array[:-1] == _SPACE
         gaps[list(self.hyphens)] = False
-        return self._origins[1:][gaps]
+        return self._origins[1:].compress(gaps)
 
     def word_numbers(self, hits: list[Span]) -> list[list[int]]:
         """The numbers of each hit's first and last word."""

@@ -1,0 +1,290 @@
+"""One crawl over several workers, against a real Redis."""
+
+import pickle
+import signal
+import threading
+import time
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+import redis
+from servers import free_port, redis_server
+from support import (
+    Reply,
+    Site,
+    crawl_args,
+    docclass,
+    finish,
+    json_lines,
+    page,
+    redirect,
+    start,
+    wait_until,
+)
+
+
+class Crew:
+    """Starts workers in one folder, each with its own feed."""
+
+    def __init__(self, folder, url, server):
+        self.folder, self.url, self.server = folder, url, server
+        self.redis = redis.Redis.from_url(url)
+        self.started = []
+
+    def worker(self, *extra, source="documents", timeout=60, feed=None, **arguments):
+        settings = [f"DOCCLASS_REDIS_URL={self.url}", f"DOCCLASS_WORKER_TIMEOUT={timeout}"]
+        options = [part for setting in settings for part in ("-s", setting)]
+        feed = feed or f"{len(self.started)}.jsonl"
+        process = start(
+            *crawl_args(source, *options, *extra, "-O", feed, **arguments), cwd=self.folder
+        )
+        process.feed = self.folder / feed
+        self.started.append(process)
+        return process
+
+    def keys(self, pattern="*"):
+        return self.redis.keys(f"docclass:*:crawl:{pattern}")
+
+    def size(self):
+        return sum(map(self.redis.zcard, self.keys("*:workers")))
+
+    def once_there_are(self, count, reply):
+        """A page that is served only when that many workers have joined."""
+        gathered = threading.Event()
+
+        def serve(call):
+            wait_until(lambda: gathered.is_set() or self.size() >= count)
+            gathered.set()
+            return reply
+
+        return serve
+
+
+@pytest.fixture
+def crew(tmp_path):
+    with redis_server(tmp_path) as (url, server):
+        made = Crew(tmp_path, url, server)
+        yield made
+        for process in made.started:
+            process.kill()
+            process.communicate()
+
+
+def found(*workers, status=0):
+    """The items of all their feeds, once they have ended."""
+    for worker in workers:
+        done = finish(worker)
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        worker.said = done.stderr
+    return [item for worker in workers for item in json_lines(worker.feed)]
+
+
+def paths(items):
+    return sorted("/" + item["url"].split("/", 3)[3] for item in items)
+
+
+def fan(site, count, wait=0.0):
+    """Serves pages that all link to each other, and returns the start page."""
+    links = [f"/{number}" for number in range(count)]
+    site.pages |= {link: Reply(page(f"hit {link}", *links), wait=wait) for link in links}
+    return page("hit", *links)
+
+
+def test_workers_share_the_pages_and_the_next_run_begins_afresh(crew, site):
+    site.pages["/"] = crew.once_there_are(2, fan(site, 60, wait=0.3))
+    everything = sorted(site.pages)
+    arguments = {"start": site.url, "query": "hit"}
+    workers = [crew.worker(**arguments) for _ in range(2)]
+    assert paths(found(*workers)) == sorted(site.asked) == everything
+    assert all(json_lines(worker.feed) for worker in workers)
+    assert crew.keys() == []
+
+    assert paths(found(crew.worker(**arguments))) == everything
+
+
+def test_heights_and_redirects(crew, site):
+    """C is first found at height 0, then by a slow page at height 1, so E must be read."""
+
+    def slow(call):
+        wait_until(lambda: "/c" in site.asked)
+        return Reply(page("hit", "/to-c", "/also-c"), wait=0.7)
+
+    site.pages = {
+        "/": crew.once_there_are(2, page("hit", "/a", "/d")),
+        "/a": page("hit", "/b"),
+        "/b": page("hit", "/to-c"),
+        "/to-c": redirect("/c"),
+        "/also-c": redirect("/c"),
+        "/c": page("hit", "/e"),
+        "/d": slow,
+        "/e": page("hit", "/too-deep"),
+    }
+    items = found(*[crew.worker(start=site.url, query="hit", height=3) for _ in range(2)])
+    assert paths(items) == ["/", "/a", "/b", "/c", "/d", "/e"]
+    assert set(Counter(site.asked).values()) == {1}
+    assert "/too-deep" not in site.asked
+
+
+def test_the_delay_and_retry_after_hold_across_workers(crew, site):
+    site.pages["/"] = crew.once_there_are(2, fan(site, 9))
+    replies = iter([Reply(status=429, headers={"Retry-After": "1"}), page("hit")])
+    site.pages["/3"] = lambda call: next(replies)
+    workers = [
+        crew.worker("-s", "DOWNLOAD_DELAY=0.25", "-s", f"USER_AGENT={agent}", start=site.url)
+        for agent in "ab"
+    ]
+    assert len(found(*workers)) == 10
+    assert {call.headers["User-Agent"] for call in site.calls} == {"a", "b"}
+    for before, after in pairwise(site.calls):
+        assert after.at - before.at >= (1 if before.status == 429 else 0.25)
+
+
+def test_a_killed_workers_pages_answers_and_problems_are_taken_over(crew, site):
+    killed = threading.Event()
+    site.pages["/"] = page("hit", "/early", "/dead", "/moved", "/late")
+    site.pages["/early"] = page("hit")
+    site.pages["/moved"] = redirect("/target")
+    for path in ("/late", "/target"):
+        site.pages[path] = lambda call: killed.wait(90) and page("hit", "/behind")
+    site.pages["/behind"] = page("hit")
+    arguments = {"start": site.url, "query": "hit"}
+
+    victim = crew.worker(timeout=3, **arguments)
+    wait_until(lambda: sum(map(crew.redis.hlen, crew.keys("*:journal:*"))) == 3)
+    wait_until(lambda: sum(map(crew.redis.scard, crew.keys("*:held:*"))) == 2)
+    for key in crew.keys("*:links") + crew.keys("*:journal:*"):
+        assert all(value.isascii() for value in crew.redis.hvals(key))
+    survivor = crew.worker(**arguments)
+    wait_until(lambda: crew.size() == 2)
+    victim.kill()
+    killed.set()
+
+    assert paths(found(survivor)) == ["/", "/behind", "/early", "/late", "/target"]
+    assert site.asked.count("/early") == 1
+    assert "/dead" in survivor.said
+    assert crew.keys() == []
+
+
+def test_a_worker_killed_while_it_delivers_is_stood_in_for(crew, site):
+    (crew.folder / "fatal.py").write_text(
+        "import os, signal\n"
+        "from docclass import Sender\n"
+        "class KillsTheFirst(Sender):\n"
+        "    def close(self, summary):\n"
+        "        if not os.path.exists('killed'):\n"
+        "            os.mkdir('killed')\n"
+        "            os.kill(os.getpid(), signal.SIGKILL)\n"
+    )
+    site.pages["/"] = crew.once_there_are(2, fan(site, 30, wait=0.2))
+    sender = ("-s", "DOCCLASS_SENDERS=fatal.KillsTheFirst")
+    workers = [crew.worker(*sender, timeout=4, start=site.url, query="hit") for _ in range(2)]
+    statuses = [finish(worker).returncode for worker in workers]
+    assert sorted(statuses) == [-signal.SIGKILL, 0]
+    assert paths(json_lines(workers[statuses.index(0)].feed)) == sorted(site.pages)
+    assert sorted(site.asked) == sorted(site.pages)
+
+
+def test_a_stopped_crawl_goes_on_where_it_was(crew, site):
+    site.pages["/"] = fan(site, 12)
+    first = crew.worker("-s", "DOWNLOAD_DELAY=0.4", start=site.url)
+    wait_until(lambda: len(site.asked) >= 3)
+    first.terminate()
+    before = found(first, status=1)
+    second = crew.worker(start=site.url)
+    assert before
+    assert paths(before + found(second)) == sorted(site.asked) == sorted(site.pages)
+    assert "goes on" in second.said
+
+
+def test_yesterdays_dead_crawl_is_begun_afresh_and_its_answers_are_kept(crew, site):
+    site.pages = {"/": page("hit", "/once", "/hangs"), "/once": page("hit")}
+    site.pages["/hangs"] = Reply(wait=30)
+    victim = crew.worker(start=site.url, query="hit", timeout=2)
+    wait_until(lambda: sum(map(crew.redis.hlen, crew.keys("*:journal:*"))) == 2)
+    victim.kill()
+    victim.wait()
+    time.sleep(2)
+    [meta] = crew.keys("*:meta")
+    crew.redis.hincrby(meta, "active", -24 * 3600 * 1000)
+
+    site.pages = {"/": page("hit", "/today", "/other"), "/today": page("hit"), "/other": page()}
+    assert paths(found(crew.worker(start=site.url, query="hit"))) == ["/", "/once", "/today"]
+
+
+def test_sites_a_folder_a_moved_start_and_a_failure_that_every_worker_reports(crew, site):
+    (crew.folder / "papers").mkdir()
+    for name in "abc":
+        (crew.folder / "papers" / f"{name}.txt").write_text(f"hit {name}")
+    with Site() as moved, Site() as large:
+        site.pages["/"] = crew.once_there_are(2, redirect(f"{moved.url}/"))
+        moved.pages["/"] = page("hit", *(f"/{n}" for n in range(30)))
+        for n in range(30):
+            moved.pages[f"/{n}"] = Reply(page("hit", f"/{n}/leaf"), wait=0.2)
+            moved.pages[f"/{n}/leaf"] = page("hit")
+        large.pages["/"] = fan(large, 20)
+        (crew.folder / "docclass.toml").write_text(
+            f'[sites.moved]\nstart = "{site.url}"\n[sites.papers]\nstart = "papers"\n'
+            f'[sites.large]\nstart = "{large.url}"\nmax_pages = 5\n'
+        )
+        workers = [crew.worker(source="sites", query="hit") for _ in range(2)]
+        urls = [item["url"] for item in found(*workers, status=1)]
+    assert len(urls) == len(set(urls)) == 61 + 3 + 5
+    assert all("max_pages" in worker.said for worker in workers)
+
+
+def test_what_is_in_the_queue_is_only_ever_an_address(crew, site):
+    (secret := crew.folder / "secret.txt").write_text("hit")
+    planted = threading.Event()
+    site.pages["/"] = lambda call: planted.wait(90) and page("hit")
+    worker = crew.worker(start=site.url, query="hit")
+    wait_until(lambda: site.asked)
+    prefix = crew.keys("*:meta")[0].decode().removesuffix("meta")
+    with crew.redis.pipeline() as together:
+        for task in (f"0 {secret.as_uri()}", "0 " + pickle.dumps(print, 0).decode()):
+            together.hset(f"{prefix}heights", task, 1).zadd(f"{prefix}queue:files", {task: 0})
+        together.sadd(f"{prefix}lanes", "files").execute()
+    planted.set()
+    assert paths(found(worker)) == ["/"]
+    assert worker.said.count("not part of the source") >= 1
+
+
+def test_losing_redis_ends_the_worker_as_incomplete(crew, site):
+    site.pages["/"] = fan(site, 50)
+    worker = crew.worker("-s", "DOWNLOAD_DELAY=0.2", start=site.url)
+    wait_until(lambda: len(site.asked) >= 3)
+    crew.server.kill()
+    assert found(worker, status=1)
+    assert "Redis failed" in worker.said
+
+
+def test_two_workers_cannot_write_one_feed(crew, site):
+    refused = threading.Event()
+    site.pages["/"] = lambda call: refused.wait(90) and page("hit")
+    first = crew.worker(start=site.url, feed="hits.jsonl")
+    wait_until(lambda: site.asked)
+    second = finish(crew.worker(start=site.url, feed="hits.jsonl"))
+    assert second.returncode == 1
+    assert "hits-%(worker)s.jsonl" in second.stderr
+    third = crew.worker(start=site.url, feed="hits-%(worker)s.jsonl")
+    wait_until(lambda: crew.size() == 2)
+    refused.set()
+    assert paths(found(first)) == ["/"]
+    assert finish(third).returncode == 0
+    assert len(list(crew.folder.glob("hits-????????.jsonl"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("url", "status", "message"),
+    [
+        ("127.0.0.1:{port}", 2, "must look like redis://"),
+        ("redis://:hunter2@127.0.0.1:{port}", 1, "Cannot use the Redis"),
+    ],
+)
+def test_a_bad_redis_is_refused_before_any_request(tmp_path, site, url, status, message):
+    env = {"DOCCLASS_REDIS_URL": url.format(port=free_port())}
+    done = docclass(*crawl_args("documents", start=site.url), cwd=tmp_path, env=env, status=status)
+    assert message in done.stderr
+    assert "hunter2" not in done.stderr
+    assert site.calls == []

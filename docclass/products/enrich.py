@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -114,8 +115,8 @@ def with_addresses(
         pairs.append(Match(model, ScrapedProduct(address.url, ""), 1.0, "matched", reason))
         if row["match_status"] != "matched":
             cells = merger.merge(model, pairs[-1:])
-            merged = {column: cells.get(column, cell) for column, cell in row.items()}
-            rows[place] = Row(merged, row.columns, row.dialect)
+            rows[place] = copy(row)
+            rows[place].update({column: cells[column] for column in row if column in cells})
     return Result(rows, sorted(pairs, key=lambda pair: places[pair.model.id]))
 
 

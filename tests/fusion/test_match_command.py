@@ -5,7 +5,7 @@ from contextlib import closing
 
 import openpyxl
 import pytest
-from support import docclass
+from support import Site, crawl_args, docclass
 
 from docclass.products.catalogue import load_catalogue
 from docclass.products.records import ScrapedProduct
@@ -99,6 +99,22 @@ def test_stored_offers_are_matched_and_a_blocked_row_stays_blocked(folder):
     rows = [json.loads(line) for line in done.stdout.splitlines()]
     assert (rows[0]["match_status"], rows[0]["preço"]) == ("matched", 80)
     assert rows[2]["match_status"] == "blocked"
+
+
+def test_a_crawl_is_matched_again_with_no_request(folder):
+    name = "Quinta do Vale Alto Reserva Tinto 2019 750ml"
+    offer = {"@type": "Offer", "price": "80.00", "priceCurrency": "BRL"}
+    product = {"@context": "https://schema.org", "@type": "Product", "name": name, "url": "/p/1"}
+    page = f'<script type="application/ld+json">{json.dumps(product | {"offers": offer})}</script>'
+    with Site({"/s": page, "/p/1": page}) as shop:
+        keys = {"catalogue": "wines.csv", "search": shop.url + "/s?q={query}", "max_objects": 1}
+        docclass(*crawl_args("shop", "-O", "crawl.csv", **keys), cwd=folder, status=None)
+        asked = len(shop.calls)
+        docclass("match", "wines.csv", "-O", "again.csv", cwd=folder)
+        assert len(shop.calls) == asked
+    again = table(folder / "again.csv")
+    assert [row["match_status"] for row in again] == ["matched", "untried", "untried"]
+    assert again[0] == table(folder / "crawl.csv")[0]
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from docclass.documents.readers.content import (
     problem_of,
 )
 from docclass.documents.urls import Resolver
+from docclass.nesting import nests_deeper_than
 
 # Parsing is quadratic in nesting: this depth takes about 0.2 s.
 MAX_NESTING = 10_000
@@ -36,11 +37,6 @@ _FEEDS = 'link[rel=next],link[rel=alternate][type$="rss+xml"],link[rel=alternate
 # Stand-ins for breaks, which survive the collapsing of white space.
 _BLOCK, _LINE = "\x01", "\x02"
 
-_NESTING_TAG = re.compile(
-    r"<(/?)(?!(?:p|li|d[dt]|t[dhr]|option|br|hr|img|input|meta|link|area|col|source|wbr|a)[\s/>])"
-    r"[a-z][^<>]*+(?<!/)>",
-    re.IGNORECASE,
-)
 _STYLED_TAG = re.compile(
     rb"<(?:[bisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/]", re.IGNORECASE
 )
@@ -52,7 +48,8 @@ _MOUNT_POINTS = "#root,#app,#__next,#__nuxt,app-root,[ng-app]"
 def read_html(content: Content, options: ReadOptions) -> Document:
     declared = options.encoding or content.encoding or html_body_declared_encoding(content.body)
     source, encoding, misread = decoded(content.body, declared)
-    _check_nesting(source)
+    if nests_deeper_than(source, MAX_NESTING):
+        raise Refusal("too_large", f"Its tags are nested more than {MAX_NESTING:,} deep.")
     tree = LexborHTMLParser(source)
     metadata = metadata_of(_metadata(tree))
     base = tree.css_first("base[href]")
@@ -110,16 +107,6 @@ def visible_text(tree: LexborHTMLParser) -> str:
         text = text.replace(" " + _LINE, _LINE).replace(_LINE + " ", _LINE)
         text = text.replace(_LINE * 2, _BLOCK).replace(_LINE, "\n")
     return "\n\n".join(filter(None, map(str.strip, text.split(_BLOCK))))
-
-
-def _check_nesting(source: str) -> None:
-    if len(source) < 3 * MAX_NESTING or source.count("<") <= MAX_NESTING:
-        return
-    depth = 0
-    for closing in _NESTING_TAG.findall(source):
-        depth = max(depth - 1, 0) if closing else depth + 1
-        if depth > MAX_NESTING:
-            raise Refusal("too_large", f"Its tags are nested more than {MAX_NESTING:,} deep.")
 
 
 def _metadata(tree: LexborHTMLParser) -> Iterator[tuple[str | None, str | None]]:

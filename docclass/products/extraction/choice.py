@@ -5,6 +5,7 @@ import re
 
 from w3lib.encoding import html_body_declared_encoding, read_bom, resolve_encoding
 
+from docclass.nesting import nests_deeper_than
 from docclass.products.extraction.page import Page
 from docclass.products.extraction.platforms import read_json
 from docclass.products.extraction.price_list import read_price_list
@@ -13,6 +14,7 @@ from docclass.products.extraction.shop_page import read_shop_page
 from docclass.text import decode
 
 MAX_TAGS = 300_000
+MAX_NESTING = 5_000
 
 
 def extract_page(
@@ -41,4 +43,6 @@ def extract_page(
             return Page(problem="The JSON is damaged or incomplete.")
     if source.count("<") > MAX_TAGS:
         return Page(problem=f"The page has more than {MAX_TAGS:,} tags.")
+    if nests_deeper_than(source, MAX_NESTING):
+        return Page(problem=f"The page's tags are nested more than {MAX_NESTING:,} deep.")
     return read_shop_page(source, url, selectors or Selectors(), detail)

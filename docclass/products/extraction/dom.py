@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import urljoin, urlsplit, urlunsplit
 
-from selectolax.lexbor import LexborNode as Node
+from selectolax.lexbor import LexborNode
 
+Node = LexborNode
 HEADINGS = "h1,h2,h3,h4,h5,h6"
+HEADING_TAGS = frozenset(HEADINGS.split(","))
 MAX_FIELD_CHARACTERS = 2_000
 
 _TRACKING = re.compile(
@@ -21,8 +23,10 @@ _IMAGE_SOURCES = (
     "src", "srcset",
 )  # fmt: skip
 _NOT_A_PHOTO = re.compile(
-    r"(?<![a-z])(?:placeholder|blank|spacer|loading|loader|spinner|lazy|pixel|transparent|1x1|icons?"
-    r"|badges?|selos?|flags?|stars?|rating|logo|sprite)(?:[-_]?\d+)?(?:\.\w+)?(?:\?|$)|\.svg(?:\?|$)",
+    r"(?<![a-z])(?:placeholder|blank|spacer|loading|loader"
+    r"|spinner|lazy|pixel|transparent|1x1|icons?"
+    r"|badges?|selos?|flags?|stars?|rating|logo"
+    r"|sprite)(?:[-_]?\d+)?(?:\.\w+)?(?:\?|$)|\.svg(?:\?|$)",
     re.IGNORECASE,
 )
 _CSS_URL = re.compile(r"url\(\s*['\"]?([^'\")]+)")

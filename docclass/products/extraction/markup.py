@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from docclass.products.extraction.dom import Node, lineage, text_of
+from docclass.products.extraction.regions import Place, Regions
 from docclass.products.extraction.shown import Shown
 
 Thing = dict[str, Any]
@@ -19,7 +20,7 @@ _BAD_ESCAPE = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\')
 # A quotation mark within a value, as in 27" monitor.
 _INNER_QUOTE = re.compile(r'(?<=[\w ])"(?=\s*+[\w(-]|"\s*+[,}])')
 _OPEN_GRAPH = {
-    "title": "name", "url": "url", "image": "image", "brand": "brand", "price:amount": "price",
+    "title": "name", "url": "url", "image": "image", "brand": "brand", "price:amount": "price", "price": "price",
     "price:currency": "priceCurrency", "availability": "availability", "retailer_item_id": "sku",
     "sku": "sku", "ean": "gtin", "upc": "gtin", "gtin": "gtin", "description": "description",
 }  # fmt: skip
@@ -57,7 +58,7 @@ def _requoted(line: re.Match[str]) -> str:
     return line[1] + _INNER_QUOTE.sub(r'\\"', line[2] + line[3])
 
 
-def microdata(root: Node) -> list[Thing]:
+def microdata(root: Node, regions: Regions) -> list[Thing]:
     """The outermost items. Each item has its element under "@node"."""
     scopes = root.css("[itemscope],[itemtype]")
     things: dict[int, Thing] = {
@@ -69,7 +70,9 @@ def microdata(root: Node) -> list[Thing]:
         owner = node.parent
         while owner is not None and owner.mem_id not in things:
             owner = owner.parent
-        if owner is not None:
+        # Suggestions are often left inside the scope of the page's own product.
+        is_suggestion = regions.place(node) == Place.ELSEWHERE
+        if owner is not None and (not is_suggestion or regions.place(owner) == Place.ELSEWHERE):
             owned.add(node.mem_id)
             for name in (node.attributes["itemprop"] or "").split():
                 if not name.startswith("@"):

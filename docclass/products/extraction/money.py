@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 from docclass.products.prices import to_number
@@ -33,13 +34,13 @@ _SIGNS: dict[str, str | None] = {
 } | {code: code for code in _CODES.split()}  # fmt: skip
 _LEADS = ("$", "£", "₹", "Rs", "Rs.", "Rp", "RM", "S/")
 _LETTER = "A-Za-zÀ-ɏЀ-ӿ"
+_BY_LENGTH = sorted(_SIGNS, key=len, reverse=True)
+_SPELT = [sign for sign in _BY_LENGTH if re.match(f"[{_LETTER}]", sign)]
 _SIGN = re.compile(
-    "|".join(
-        (f"(?<![{_LETTER}])" if sign[0].isalpha() and sign[0] < "ӿ" else "")
-        + re.escape(sign)
-        + (f"(?![{_LETTER}])" if sign[-1].isalpha() and sign[-1] < "ӿ" else "")
-        for sign in sorted(_SIGNS, key=len, reverse=True)
-    )
+    # The look-ahead passes over most of a page's characters at once.
+    f"(?=[{''.join({sign[0] for sign in _SIGNS})}])"
+    f"(?:(?<![{_LETTER}])(?:{'|'.join(map(re.escape, _SPELT))})(?![{_LETTER}])"
+    f"|{'|'.join(re.escape(sign) for sign in _BY_LENGTH if sign not in _SPELT)})"
 )
 _DIGITS = (
     r"(?<![0-9])(?<![0-9][.,])"
@@ -50,6 +51,7 @@ _NUMBER = re.compile(_DIGITS)
 _LEFT = re.compile(rf"({_DIGITS})(?:[.,:]-{{1,2}}|,–)?(\s{{0,4}})\Z")
 _RIGHT = re.compile(rf"(\s{{0,4}})({_DIGITS}|[.][0-9]{{2}}(?![0-9]))(?! ?(?:%|[xX×](?![A-Za-z])))")
 _CENTS = re.compile(r"[0-9]{2}(?![0-9%]|[.,][0-9])")
+_UNIT = re.compile(r" ?(?:%|(?:[x×]|[cm]?[lm]|k?g|oz|lb)(?![a-z]))|[^\W\d]", re.IGNORECASE)
 _LAKHS = re.compile(r"[0-9]{1,2}(?:,[0-9]{2})+,[0-9]{3}(?:\.[0-9]+)?")
 
 
@@ -61,9 +63,13 @@ def _after(words: str) -> re.Pattern[str]:
     return re.compile(rf"(?:{words})(?!\w)", re.IGNORECASE)
 
 
+_NET = (
+    r"netto|(?:ex|ex[ck]l?|excluding|before|sem|sin|senza|br?ez|ohne|zzgl|hors)\.? "
+    r"(?:tax|vat|iva|dph|ddv|pdv|mwst|btw|tva|moms)|s/ ?iva"
+)
 _INSTALMENT_BEFORE = _before(
     r"\d\s*(?:[x×]|vezes)\s*(?:sem juros|s/ ?juros|com juros|sin interés)?\s*(?:de|of|da)?"
-    r"|(?:parcelas?|prestações|cuotas|payments|instal+ments|rat[ae]|raten|mensualités|fois)"
+    r"|每期|(?:parcelas?|prestações|cuotas|payments|instal+ments|rat[ae]|raten|mensualités|fois)"
     r"(?: [^\W\d]+){0,3}? (?:de|of|da|à|von)"
 )
 _FEE_BEFORE = _before(
@@ -82,12 +88,11 @@ _SECONDARY_BEFORE = _before(
     r"was|rrp|msrp|m\.r\.p|mrp|uvp|statt|antes|era|avant|list(?: price)?|reg|compare at"
     r"|(?:regular|original|old|previous|retail|unit|normal|members?) price(?: was)?"
     r"|pre[çc]i?o (?:normal|original|antigo|anterior|regular|habitual)(?: era)?|sócios?"
-    r"|(?:ex|excl|excluding)\.? (?:tax|vat)|sem iva"
+    rf"|{_NET}|prix conseillé|原價|原价"
 )
 _SECONDARY_AFTER = _after(
     r"\s{0,2}\*?\s{0,2}(?:/|per|por|pro|je|le|al|o) ?\d{0,4} ?(?:kg|g|l|lt|ml|cl|lit\w+|oz|lb|m|m²)"
-    r"|\s{0,2}\(?(?:(?:ex|exc|excl|excluding|\+)\.? ?(?:vat|tax|iva)|s(?:em|in|/) ?iva|ht|bez dph"
-    r"|netto)"
+    rf"| {{0,2}}\(?(?:{_NET}|\+ ?(?:vat|tax|iva)|ht)(?!:)"
 )
 _FROM = _before(r"from|starting at|as low as|a partir de|à partir de|a partire da|desde|ab|vanaf")
 _OF = _before("de")
@@ -129,11 +134,7 @@ def amounts_in(text: str) -> list[Amount]:
 
 def bare_amounts(text: str) -> list[Amount]:
     """The amounts in a text that is known to hold a price, but shows no currency."""
-    numbers = [
-        found
-        for found in _NUMBER.finditer(text)
-        if not re.match(r" ?%|\s?[x×](?![a-z])|[^\W\d]", text[found.end() : found.end() + 3], re.I)
-    ]
+    numbers = [found for found in _NUMBER.finditer(text) if not _UNIT.match(text, found.end())]
     with_cents = [found for found in numbers if _has_cents(found[0])]
     # Among words, a whole number is more likely a count than a price.
     if not with_cents and len(re.findall(r"[^\W\d]+", text.rpartition(":")[2])) > 0:
@@ -225,9 +226,14 @@ def _with_roles(amounts: list[Amount], text: str) -> list[Amount]:
         before = text[max(start, amount.start - 50) : amount.start]
         after = text[amount.end : min(end or len(text), amount.end + 50)]
         judged.append(replace(amount, role=_role(before, after, index > 0, end is not None)))
-    for index, (low, high) in enumerate(zip(amounts, amounts[1:], strict=False)):
+    for index, (low, high) in enumerate(pairwise(amounts)):
         if low.value < high.value and _RANGE.fullmatch(text, low.end, high.start):
             judged[index : index + 2] = replace(low, role="bound"), replace(high, role="bound")
+        elif re.fullmatch(rf"\s*(?:{_NET})\s*", text[low.end : high.start], re.IGNORECASE):
+            # The label may belong to either; the price with tax is the higher.
+            net = index + (high.value < low.value)
+            for at in (index, index + 1):
+                judged[at] = replace(amounts[at], role="secondary" if at == net else "price")
     return judged
 
 

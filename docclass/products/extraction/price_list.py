@@ -85,8 +85,7 @@ class _Table:
                 rows, self._header = [], texts
                 self._edges = [cell[side] for cell in cells for side in ("x0", "x1")]
             elif not self._edges:
-                if found := _ENDS_IN_PRICE.fullmatch(" ".join(texts)[:400]):
-                    yield from filter(None, [_product({"name": found[1], "price": found[2]})])
+                yield from filter(None, [_without_header(texts)])
             else:
                 row = self._in_columns(cells)
                 filled = [name for name, cell in zip(self._header, row, strict=True) if cell]
@@ -161,6 +160,14 @@ def _price_column(header: list[str]) -> str | None:
 
 def _is_header(row: list[str]) -> bool:
     return len(row) > 1 and bool(_names(row)) and _price_column(row) is not None
+
+
+def _without_header(cells: list[str]) -> ScrapedProduct | None:
+    """A line that ends in a price, and perhaps starts with a code."""
+    has_code = len(cells) > 2 and re.fullmatch(r"(?=.*\d)\S+", cells[0]) is not None
+    if not (found := _ENDS_IN_PRICE.fullmatch(" ".join(cells[has_code:])[:400])):
+        return None
+    return _product({"sku": cells[0] if has_code else "", "name": found[1], "price": found[2]})
 
 
 def _product(cells: dict[str, str]) -> ScrapedProduct | None:

@@ -3,7 +3,7 @@
 import re
 from enum import IntEnum
 
-from docclass.products.extraction.dom import HEADINGS, Node, hints, lineage, text_of
+from docclass.products.extraction.dom import HEADING_TAGS, Node, hints, lineage, text_of
 
 _ELSEWHERE = re.compile(
     r" (?:related|relacionados?|recommend\w*|recomenda\w+|upsells?|up sells?|crosssells?"
@@ -11,8 +11,11 @@ _ELSEWHERE = re.compile(
     r"|navbar|navigation|autocomplete|predictive|contentinfo) "
 )
 _BESIDE = re.compile(
-    r" (?:sidebar|side bar|aside|carousel|slider|swiper|slick|owl|bestsellers?|best sellers?|menu"
-    r"|nav|dropdown|footer|header|banner|modal|popup|complementary|(?:column|col) (?:left|right)) "
+    r"(?<!with)(?<!has)(?<!no) (?:sidebar|side bar|aside|menu|nav|dropdown|footer|header|modal"
+    r"|popup|complementary) "
+)
+_DOUBTFUL = re.compile(
+    r" (?:carousel|slider|swiper|slick|owl|best ?sellers?|banner|(?:column|col) (?:left|right)) "
 )
 _SUGGESTING = re.compile(
     r"related|similar|recommend|(?:may|might|['’]ll) (?:also )?(?:like|love|be interested)|popular"
@@ -22,14 +25,15 @@ _SUGGESTING = re.compile(
     r"|más vendidos|puede interesar|ähnliche|kauften auch|aimerez|similaires|correlati",
     re.IGNORECASE,
 )
-_HEADING_TAGS = frozenset(HEADINGS.split(","))
 
 
 class Place(IntEnum):
     MAIN = 0
     # Probably not the subject, though some shops do put their results in a slider.
-    BESIDE = 1
-    ELSEWHERE = 2
+    DOUBTFUL = 1
+    # Results are never here, but a product's price may be.
+    BESIDE = 2
+    ELSEWHERE = 3
 
 
 class Regions:
@@ -58,7 +62,9 @@ class Regions:
             return Place.ELSEWHERE
         if node.tag in ("header", "footer") and not _is_in_content(node):
             return Place.ELSEWHERE
-        return Place.BESIDE if node.tag == "aside" or _BESIDE.search(names) else Place.MAIN
+        if node.tag == "aside" or _BESIDE.search(names):
+            return Place.BESIDE
+        return Place.DOUBTFUL if _DOUBTFUL.search(names) else Place.MAIN
 
     def _is_suggested(self, node: Node) -> bool:
         """Whether it comes under a heading such as "You may also like"."""
@@ -81,8 +87,8 @@ def _heading(node: Node) -> str | None:
         return None
     if node.tag == "h1":
         return ""
-    is_title = node.tag in _HEADING_TAGS or re.search(" (?:title|heading|titulo) ", hints(node))
-    if not is_title and not any(child.tag in _HEADING_TAGS for child in node.iter()):
+    is_title = node.tag in HEADING_TAGS or re.search(" (?:title|heading|titulo) ", hints(node))
+    if not is_title and not any(child.tag in HEADING_TAGS for child in node.iter()):
         return None
     # A product's own name, such as "Popular Science", is a link.
     if node.css_first("img,select,h1,:is(h2,h3,h4,h5) a,a :is(h2,h3,h4,h5)"):

@@ -11,17 +11,17 @@ from docclass.products.extraction.markup import Thing
 from docclass.products.extraction.money import MAX_PRICE, currency_code, read_price
 from docclass.products.records import ScrapedProduct
 
-_PRODUCT_TYPES = frozenset(
-    "product productgroup productmodel individualproduct someproducts vehicle car".split()
-)
-_SUGGESTIONS = frozenset(
-    "isRelatedTo isSimilarTo isAccessoryOrSparePartFor isConsumableFor itemReviewed".split()
-)
+_PRODUCT_TYPES = {
+    "product", "productgroup", "productmodel", "individualproduct", "someproducts", "vehicle", "car"
+}  # fmt: skip
+_SUGGESTIONS = {
+    "isRelatedTo", "isSimilarTo", "isAccessoryOrSparePartFor", "isConsumableFor", "itemReviewed"
+}  # fmt: skip
 _BARCODES = ("gtin", "gtin13", "gtin14", "gtin12", "gtin8", "ean", "isbn")
 _DETAILS = ("description", "mpn", "model", "color", "size", "material", "category")
 _STOCK = {
     name.lower(): name
-    for name in "InStock OutOfStock PreOrder BackOrder Discontinued InStoreOnly".split()
+    for name in ["InStock", "OutOfStock", "PreOrder", "BackOrder", "Discontinued", "InStoreOnly"]
 } | {
     "soldout": "OutOfStock", "oos": "OutOfStock", "limitedavailability": "InStock",
     "onlineonly": "InStock",

@@ -1,7 +1,6 @@
 """A shop's HTML page: is it about one product or many, and which source of facts wins."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import fields, replace
 from functools import cached_property
 
@@ -9,10 +8,12 @@ from selectolax.lexbor import LexborHTMLParser
 
 from docclass.products.columns import role
 from docclass.products.extraction import markup, signs
-from docclass.products.extraction.cards import Card, card_at, find_cards
+from docclass.products.extraction.card import CardReader
+from docclass.products.extraction.cards import Card, find_cards
 from docclass.products.extraction.dom import Links, Node, one_line, text_of
 from docclass.products.extraction.page import Method, Page, distinct, with_fragment
 from docclass.products.extraction.regions import Place, Regions
+from docclass.products.extraction.runs import wrap_runs
 from docclass.products.extraction.schema import Item, items_in
 from docclass.products.extraction.selectors import Selectors, overridden, select, selected_link
 from docclass.products.extraction.shown import Shown
@@ -33,17 +34,22 @@ class _ShopPage:
         self._root, self._selectors = root, selectors
         self._links = Links(url, base.attributes["href"] if base else None)
         self._url = self._links.product(url) or url
-        self._regions = Regions(root)
         self._graph = markup.open_graph(root)
-        self._items: list[tuple[Item, Method]] = [
-            *((item, "json-ld") for item in items_in(markup.json_ld(root), self._links)),
-            *((item, "microdata") for item in items_in(markup.microdata(root), self._links)),
-        ]
+        blocks = markup.json_ld(root)
         # From here on, an element's text is only what a person could see.
-        for node in reversed(root.css("body script,body style")):
+        for node in root.css("body script,body style"):
             node.inner_html = ""
         self._shown = Shown(root)
-        self._cards = find_cards(root, self._shown, self._links, self._regions)
+        if not selectors.product and wrap_runs(root, self._shown):
+            self._shown = Shown(root)
+        self._regions = Regions(root)
+        scopes = markup.microdata(root, self._regions)
+        self._items: list[tuple[Item, Method]] = [
+            *((item, "json-ld") for item in items_in(blocks, self._links)),
+            *((item, "microdata") for item in items_in(scopes, self._links)),
+        ]
+        self._reader = CardReader(self._shown, self._links)
+        self._cards = find_cards(root, self._shown, self._reader, self._regions)
         self._says_empty = signs.says_empty(self._shown, self._regions)
 
     def read(self, detail: bool) -> Page:
@@ -54,19 +60,20 @@ class _ShopPage:
             products, method = self._single()
         elif not products and not selectors.product:
             products, method = self._results()
-        challenge = not any(p.price for p in products) and signs.is_challenge(root, shown)
+        is_answer = self._says_empty or any(product.price for product in products)
+        challenge = not is_answer and signs.is_challenge(root, shown)
         products = [] if challenge else distinct(p for p in products if p.name)
         if selectors.next:
             following = self._links.absolute(selected_link(root, selectors.next))
         else:
             following = signs.next_url(root, self._links)
-        says_empty = self._says_empty and not challenge and not (is_single and products)
+        says_empty = self._says_empty and not (is_single and products)
         is_blank = not (products or says_empty or challenge)
         return Page(
             tuple(products),
             next_url=None if is_single else following,
             method=method if products else None,
-            needs_browser=is_blank and signs.needs_browser(root, shown),
+            needs_browser=is_blank and signs.needs_browser(root, shown, self._regions),
             says_empty=says_empty,
             challenge=challenge,
         )
@@ -107,16 +114,20 @@ class _ShopPage:
         if own := self._own_items:
             is_priced = any(offer.price for item, _ in own for offer in item.offers)
             is_titled = any(_words(item.name) == _words(self._page.name) for item, _ in own)
+            is_here = all(_bare(o.url or self._url) == _bare(self._url) for o in own[0][0].offers)
+            is_alone = not results and len(own) == len(self._free)
             # Category pages mark themselves up as one product with a range of prices.
-            return (is_priced and is_titled) or (not results and len(own) == len(self._free))
+            return (is_priced and is_titled) or (is_alone and (is_here or is_titled))
         if "price" in self._graph and len(results) < 2:
             return True
-        if self._says_empty or self._free or len(results) > 1:
+        linked = {card.product.url for card in results}
+        if any(item.is_listed or item.offers[0].url not in linked for item, _ in self._free):
             return False
-        is_claimed = "@type" in self._graph or self._page.can_be_bought()
-        if results and (results[0].node.css_first("img,h2,h3,h4") or not is_claimed):
+        if self._says_empty or not self._page.name:
             return False
-        return bool(is_claimed and self._page.name and self._page.price())
+        if "price" in self._graph:
+            return True
+        return self._page.is_offer(results, "@type" in self._graph)
 
     @cached_property
     def _free(self) -> list[tuple[Item, Method]]:
@@ -156,19 +167,35 @@ class _ShopPage:
         product = _filled(*offers, *others, replace(graph, name=seen.name or graph.name), seen)
         if any(item.is_range for item, _ in own) and not any(offer.price for offer in offers):
             product = replace(product, price=None)
-        elif price and product.price and round(product.price * 1000, 2) == price.value:
-            # Markup that says 24.990 where the page shows twenty-four thousand.
+        elif price and product.price and self._is_mistaken(product.price, price.value, graph.price):
             product = replace(product, price=price.value)
+        if product.sku and product.sku not in self._shown.text:
+            product = replace(product, sku=page.labelled_sku() or product.sku)
         general = product
         product = overridden(product, self._root, self._own_selectors, self._links, keep=True)
         is_product = own or "@type" in self._graph or product.price or product.sku or product.gtin
         return [product] if is_product else [], method if product == general else "selectors"
 
+    def _is_mistaken(self, marked: float, shown: float, shared: float | None) -> bool:
+        """Markup is trusted over the page, except in the ways that it is known to go wrong."""
+        roles = self._page.roles_of(marked)
+        if shown == shared or "price" in roles:
+            return shown == shared
+        is_old_price = bool(roles) and shown < marked
+        # It says 24.990 for twenty-four thousand.
+        is_misprinted = round(marked * 1000, 2) == shown
+        return is_old_price or is_misprinted
+
     @property
     def _own_selectors(self) -> Selectors:
         """Selectors written for a result's card would find a suggestion on a product's page."""
         if self._selectors.product:
-            return Selectors.model_construct(**(self._selectors.model_extra or {}))
+            extras = {
+                key: css
+                for key, css in (self._selectors.model_extra or {}).items()
+                if any(map(self._page.is_own, select(self._root, css)[:1]))
+            }
+            return Selectors.model_construct(**extras)
         return self._selectors.model_copy(update={"url": None})
 
     def _selected(self) -> _Found:
@@ -176,66 +203,62 @@ class _ShopPage:
             return [], None
         products = []
         nodes = select(self._root, self._selectors.product)
-        for node, card in zip(
-            nodes, card_at(nodes, self._root, self._shown, self._links), strict=True
-        ):
+        for node, card in zip(nodes, self._reader.products(nodes), strict=True):
             product = overridden(card, node, self._selectors, self._links, keep=False)
             products.append(self._addressed(product))
         return [product for product in products if product.name], "selectors"
 
     def _results(self) -> _Found:
-        cards = self._result_cards()
-        products = {card.product.url: card.product for card in reversed(cards)}
-        products = {card.product.url: products[card.product.url] for card in cards}
-        method: Method = "cards"
-        marked: dict[str, list[ScrapedProduct]] = {}
-        by_name = {_words(product.name): url for url, product in products.items()}
-        suggested = {card.product.url for card in self._cards} - products.keys()
-        listed = [pair for pair in self._free if not (cards and pair in self._own_items)]
-        for source in ("microdata", "json-ld"):
-            found: dict[str, list[ScrapedProduct]] = {}
-            for item, item_method in listed:
-                if item_method == source:
-                    url = (
-                        item.offers[0].url or by_name.get(_words(item.name)) or self._link_of(item)
-                    )
-                    if url not in products:
-                        url = (
-                            by_name.get(_words(item.name), url)
-                            if _bare(url) == _bare(by_name.get(_words(item.name), ""))
-                            else url
-                        )
-                    if url not in suggested:
-                        method = item_method
-                        for offer in item.offers:
-                            offer = self._addressed(replace(offer, url=offer.url or url))
-                            found.setdefault(url or offer.url, []).append(offer)
-            marked |= found
-        results = []
-        for url in products | marked:
+        """The cards and the marked-up products, joined where they are the same."""
+        cards: dict[str, Card] = {}
+        for card in self._result_cards():
+            cards.setdefault(card.product.url, card)
+        marked, method = self._marked_results(cards)
+        products = []
+        for url in cards | marked:
             offers = distinct(marked.get(url, ()))
-            if len(offers) > 1:
-                results += offers
-            else:
-                results.append(_filled(*offers, *filter(None, [products.get(url)])))
-        nodes = {card.product.url: card.node for card in cards}
-        selected = [
-            overridden(p, nodes[p.url], self._selectors, self._links, keep=True)
-            if p.url in nodes
-            else p
-            for p in results
-        ]
-        return selected, method if selected == results else "selectors"
+            if url not in cards or len(offers) > 1:
+                products += offers
+                continue
+            general = _filled(*offers, cards[url].product)
+            chosen = overridden(general, cards[url].node, self._selectors, self._links, keep=True)
+            products.append(chosen)
+            method = method if chosen == general else "selectors"
+        return products, method
+
+    def _marked_results(
+        self, cards: dict[str, Card]
+    ) -> tuple[dict[str, list[ScrapedProduct]], Method]:
+        """The offers in the markup, by their card's address where they have a card."""
+        by_name = {_words(card.product.name): url for url, card in cards.items()}
+        suggested = {card.product.url for card in self._cards} - cards.keys()
+        own = {id(item) for item, _ in self._own_items if cards}
+        found: dict[Method, dict[str, list[ScrapedProduct]]] = {"microdata": {}, "json-ld": {}}
+        for item, method in self._free:
+            namesake = by_name.get(_words(item.name), "")
+            url = item.offers[0].url or namesake or self._link_of(item)
+            if url not in cards and namesake.startswith(url + "?"):
+                url = namesake
+            if id(item) not in own and url not in suggested:
+                for offer in item.offers:
+                    address = offer.url if len(item.offers) > 1 and offer.url else url
+                    offer = self._addressed(replace(offer, url=address))
+                    found[method].setdefault(url or offer.url, []).append(offer)
+        best: Method = "json-ld" if found["json-ld"] else "microdata"
+        return found["microdata"] | found["json-ld"], best if found[best] else "cards"
 
     def _result_cards(self) -> list[Card]:
         cards = [card for card in self._cards if card.place == Place.MAIN]
-        if cards or self._says_empty or signs.needs_browser(self._root, self._shown):
+        if cards or self._says_empty or signs.needs_browser(self._root, self._shown, self._regions):
             return cards
-        return [card for card in self._cards if card.place == Place.BESIDE and card.product.price]
+        priced = [card for card in self._cards if card.product.price]
+        # No side box is this long, so the page's author has named the list oddly.
+        farthest = Place.BESIDE if any(card.peers >= 10 for card in priced) else Place.DOUBTFUL
+        return [card for card in priced if card.place <= farthest]
 
     def _link_of(self, item: Item) -> str:
         if item.node is not None:
-            return card_at([item.node], self._root, self._shown, self._links)[0].url
+            return self._reader.products([item.node])[0].url
         return self._anchors.get(one_line(item.name), "")
 
     @cached_property
@@ -259,11 +282,12 @@ def _filled(first: ScrapedProduct, *others: ScrapedProduct) -> ScrapedProduct:
             gains.pop("currency", None)
         elif other.price and other.currency and not first.price:
             gains["currency"] = other.currency
-        first = replace(first, **gains | {"info": {**other.info, **first.info}})
+        gains["info"] = {**other.info, **first.info}
+        first = replace(first, **gains)
     return first
 
 
-def _words(name: str | None) -> Iterable[str]:
+def _words(name: str | None) -> tuple[str, ...]:
     return tuple(re.findall(r"\w+", (name or "").casefold()))
 
 

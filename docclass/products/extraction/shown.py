@@ -2,25 +2,28 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from docclass.products.extraction.dom import Node, hints, lineage
 from docclass.products.extraction.money import Amount, amounts_in, bare_amounts, payable
+from docclass.products.prices import currency_in
 
 PRICE_HINT = re.compile(r"price| (?:preco|precio|prezzo|prix|preis|prijs|cena|pris|valor) ")
 
-_INLINE = frozenset(
-    "a abbr b bdi bdo big data del em font i ins label mark nobr s small span strike strong sub "
-    "sup u meta link img -comment".split()
-)
-_UNSEEN = frozenset("script style template noscript svg select textarea iframe head".split())
+_INLINE = {
+    "a", "abbr", "b", "bdi", "bdo", "big", "data", "del", "em", "font", "i", "ins", "label", "mark",
+    "nobr", "s", "small", "span", "strike", "strong", "sub", "sup", "u", "meta", "link", "img",
+}  # fmt: skip
+_UNSEEN = {"script", "style", "template", "noscript", "svg", "select", "textarea", "iframe", "head"}
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _HIDING_CLASSES = frozenset(("hidden", "hide", "d-none", "is-hidden", "ng-hide"))
 _SHOWN_WHEN_WIDE = re.compile(r"(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
 _STRUCK = re.compile(r" (?:strike\w*|line through|linethrough|crossed|riscado|tachado|barre) ")
 _SECONDARY = re.compile(
     r" (?:old|was|before|previous|prev|original|compare|rrp|msrp|uvp|regular|antigo|anterior"
-    r"|oldprice|listprice|unit|per|ppu|tax|excl|excluding|member|socio|(?:preco|price) de) "
+    r"|oldprice|listprice|unit|per|ppu|notax|excl|excluding|member|socio|(?:preco|price) de) "
     r"|(?<! product)(?<! products) list price "
 )
 _OTHER = re.compile(
@@ -29,6 +32,9 @@ _OTHER = re.compile(
 )
 _CENTS_HINT = re.compile(r" (?:cents?|centavos|decimals?|fraction|sup|pence) ")
 _WHOLE_END = re.compile(r"(?<![0-9.,])(?:[0-9]+|[0-9]{1,3}(?:([., ])[0-9]{3})+)\Z")
+_PRICE_HEADER = re.compile(r"(?:unit )?(?:price|pre[çc]i?o|prezzo|prix|preis|valor|pvp)\b", re.I)
+_COUNT = re.compile(r" (?:qty|quantity|count|percent\w*|discount) ")
+_LONE_NUMBER = re.compile(r"^[0-9][0-9.,]*(?: [0-9][0-9.,]*)?(?:,-)?$|(?<=  )[0-9][0-9.,]*$", re.M)
 _TWO_DIGITS = re.compile(r"[0-9]{2}(?: ?[^\w\s%.,]| ?[^\W\dx]{2,3})?")
 
 
@@ -40,7 +46,7 @@ class Tag:
     node: Node
 
 
-class Shown:
+class _Text:
     """In `text`, a line break parts blocks, and two spaces part elements within a line."""
 
     def __init__(self, root: Node) -> None:
@@ -50,9 +56,6 @@ class Shown:
         self._length = 0
         self._walk(root)
         self.text = "".join(self._pieces)
-        amounts = amounts_in(self.text)
-        amounts = sorted(amounts + self._unsigned(amounts), key=lambda amount: amount.start)
-        self.tags = [_styled(amount, self.node_at(amount.digits)) for amount in amounts]
 
     def node_at(self, offset: int) -> Node:
         return self._nodes[max(bisect_right(self._starts, offset) - 1, 0)]
@@ -62,9 +65,6 @@ class Shown:
         inside = {part.mem_id for part in node.traverse()}
         pairs = zip(self._starts, self._nodes, strict=True)
         return next((start for start, holder in pairs if holder.mem_id in inside), None)
-
-    def price(self, tags: list[Tag]) -> Amount | None:
-        return payable((tag.amount for tag in tags), self.text)
 
     def _walk(self, root: Node) -> None:
         # A stack, since pages nest deeper than Python recurses. None ends a block.
@@ -106,25 +106,40 @@ class Shown:
             return "." if whole[1] == "," else ","
         return gap
 
-    def _unsigned(self, signed: list[Amount]) -> list[Amount]:
+
+class Shown(_Text):
+    def __init__(self, root: Node) -> None:
+        super().__init__(root)
+        amounts = amounts_in(self.text)
+        amounts = sorted([*amounts, *self._unsigned(amounts)], key=lambda amount: amount.start)
+        self.tags = [_styled(amount, self.node_at(amount.digits)) for amount in amounts]
+
+    def price(self, tags: list[Tag]) -> Amount | None:
+        return payable((tag.amount for tag in tags), self.text)
+
+    def _unsigned(self, signed: list[Amount]) -> Iterator[Amount]:
         """Numbers with no currency, in an element that is named as a price."""
-        taken = {amount.digits for amount in signed}
-        found = []
-        for number in re.finditer(
-            r"(?:^|(?<=  ))[0-9][0-9.,]*(?: [0-9][0-9.,]*)?(?:,-)?(?=$|  )", self.text, re.M
-        ):
+        # Beside a real price, a bare number is a quantity or a count of reviews.
+        priced = {
+            part.mem_id
+            for amount in signed
+            for part in islice(lineage(self.node_at(amount.digits)), 3)
+        }
+        for number in _LONE_NUMBER.finditer(self.text):
             at = number.start()
-            if at not in taken and _in_price(node := self.node_at(at), 2):
-                is_count = re.search(r" (?:qty|quantity|count|percent\w*|discount) ", hints(node))
-                is_beside = any(
-                    abs(at - other) < 30 for other in range(at - 30, at + 30) if other in taken
-                )
-                if not is_count and not is_beside:
-                    found += [
-                        replace(amount, start=at, end=number.end(), digits=at)
-                        for amount in bare_amounts(number[0])
-                    ]
-        return found
+            around = list(islice(lineage(node := self.node_at(at)), 2))
+            if any(part.mem_id in priced for part in around) and not _in_price(node, 1):
+                continue
+            if node.mem_id in priced or _COUNT.search(hints(node)):
+                continue
+            header = _column_header(node)
+            if _in_price(node, 2) or _PRICE_HEADER.match(header):
+                for amount in bare_amounts(number[0]):
+                    yield Amount(amount.value, currency_in(header), at, number.end(), at)
+
+
+def shown_text(node: Node) -> str:
+    return _Text(node).text
 
 
 def is_hidden(node: Node) -> bool:
@@ -137,14 +152,24 @@ def is_hidden(node: Node) -> bool:
     return not _HIDING_CLASSES.isdisjoint(classes.split()) and not _SHOWN_WHEN_WIDE.search(classes)
 
 
+def _column_header(node: Node) -> str:
+    around = list(islice(lineage(node), 6))
+    cell, table = (next((p for p in around if p.tag == tag), None) for tag in ("td", "table"))
+    top = table.css_first("tr") if table else None
+    if not (cell and cell.parent and top):
+        return ""
+    pairs = zip(cell.parent.iter(), top.iter(), strict=False)
+    return next((head.text(strip=True) for own, head in pairs if own.mem_id == cell.mem_id), "")
+
+
 def _in_price(node: Node, levels: int) -> bool:
-    return any(PRICE_HINT.search(hints(part)) for part, _ in zip(lineage(node), range(levels)))
+    return any(PRICE_HINT.search(hints(part)) for part in islice(lineage(node), levels))
 
 
 def _styled(amount: Amount, node: Node) -> Tag:
     """What the markup around an amount says of it, where the words around it do not."""
     role = amount.role
-    for part, _ in zip(lineage(node), range(4), strict=False):
+    for part in islice(lineage(node), 4):
         # A wrapper's name describes the whole offer, as in "price has-old-price".
         if part is not node and len(re.findall(r"\d[\d.,]*", part.text(separator=" "))) > 2:
             break

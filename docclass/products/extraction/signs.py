@@ -1,11 +1,12 @@
 """What a page says about itself: more pages, no results, a bot wall, or scripts still to run."""
 
 import re
+from itertools import islice
 from urllib.parse import parse_qsl, urlsplit
 
 from docclass.products.extraction.dom import Links, Node, hints, lineage, text_of
 from docclass.products.extraction.regions import Place, Regions
-from docclass.products.extraction.shown import Shown
+from docclass.products.extraction.shown import Shown, is_hidden
 from docclass.products.extraction.wording import BOT_WALL, NEXT, NOTHING_FOUND
 
 _PAGER = re.compile(r" (?:pagina\w+|pager|paging|pages?) ")
@@ -47,7 +48,7 @@ def next_url(root: Node, links: Links) -> str | None:
 def _rank(node: Node, number: str) -> int:
     attributes = node.attributes
     if "next" in (attributes.get("rel") or "").lower().split():
-        return 5
+        return 6
     text = " ".join(node.text().split())
     if len(text) > 40:
         return 0
@@ -55,18 +56,16 @@ def _rank(node: Node, number: str) -> int:
     labels = [text.strip(" ›»>→"), attributes.get("aria-label"), attributes.get("title")]
     labels.append(image.attributes["alt"] if image else None)
     is_worded = any(label and NEXT.fullmatch(label) for label in labels)
-    is_named = any(
-        " next " in hints(part) for part, _ in zip(lineage(node), range(2), strict=False)
-    )
+    is_named = any(" next " in hints(part) for part in islice(lineage(node), 2))
     if not (is_worded or is_named or text in (number, "›", ">", "→", "»", ">>")):
         return 0
-    around = "".join(hints(part) for part, _ in zip(lineage(node), range(4), strict=False))
+    around = "".join(hints(part) for part in islice(lineage(node), 4))
     if _NOT_A_PAGER.search(around) or attributes.get("aria-disabled") == "true":
         return 0
-    if is_worded or is_named:
-        return 4
-    # A double arrow often leads to the last page.
     leads_on = str(_page_number(attributes["href"] or "")) == number
+    if is_worded or is_named:
+        return 5 if leads_on or _PAGER.search(around) else 4
+    # A double arrow often leads to the last page.
     if text in ("»", ">>"):
         return int(leads_on)
     return 2 + (text != number) if leads_on or _PAGER.search(around) else 0
@@ -82,11 +81,12 @@ def _page_number(url: str) -> int:
 def says_empty(shown: Shown, regions: Regions) -> bool:
     for found in NOTHING_FOUND.finditer(shown.text):
         node = shown.node_at(found.start())
-        around = "".join(hints(part) for part, _ in zip(lineage(node), range(4), strict=False))
+        around = "".join(hints(part) for part in islice(lineage(node), 4))
         is_about_cart = re.search(
             r"\b(?:cart|basket|bag|carrinho|compare|wish ?list)\b", around + text_of(node), re.I
         )
-        if not is_about_cart and regions.place(node) == Place.MAIN:
+        is_name = any(part.tag == "a" for part in lineage(node))
+        if not is_about_cart and not is_name and regions.place(node) == Place.MAIN:
             return True
     return False
 
@@ -105,7 +105,7 @@ def is_challenge(root: Node, shown: Shown) -> bool:
     )
 
 
-def needs_browser(root: Node, shown: Shown) -> bool:
+def needs_browser(root: Node, shown: Shown, regions: Regions) -> bool:
     """For a page without products: whether a script is likely to draw some."""
     if not root.css_first("script:not([type*=json])"):
         return False
@@ -115,5 +115,7 @@ def needs_browser(root: Node, shown: Shown) -> bool:
         node.tag in ("div", "ul", "ol", "section", "main", "tbody", "table", "app-root")
         and not re.search(r" (?:suggest\w*|autocomplete|predictive|live) ", hints(node))
         and not node.text(strip=True)
+        and regions.place(node) == Place.MAIN
+        and not any(part.tag == "form" or is_hidden(part) for part in lineage(node))
         for node in root.css(_MOUNTS)[:200]
     )

@@ -1,8 +1,9 @@
 """What a product's own page shows: its name, price, codes and table of details."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
 
 from docclass.products.columns import role
 from docclass.products.extraction.cards import Card
@@ -23,16 +24,28 @@ from docclass.products.extraction.wording import BUY, stock_in
 MAX_DETAILS = 50
 
 _CURRENT = re.compile(r" (?:sale|special|final|current|now|our|best|actual|main|por|new|offer) ")
+_CODE = r"(?=[\w./-]*\d)([A-Za-z0-9][A-Za-z0-9._/-]{1,30}[A-Za-z0-9])(?!\w)"
+_OF_PRODUCT = r"(?: d[eou]l?| dell')? ?(?:produ\w+|prodotto|arti\w+|towaru|tovaru|товара)"
 _SKU_LABEL = re.compile(
-    r"(?<![^\W\d])(?:sku|(?:item|product|article|art|stock|catalog(?:ue)?|ad)[ .-]*"
-    r"(?:number|no|nr|code|id|#)|ref(?:er[eê]nc(?:e|ia))?|référence|réf|artikel-?(?:nummer|nr)"
-    r"|(?:c[oó]d(?:igo|ice|e)?|k[oó]d)\.?(?: d[eou]l?)?(?: (?:produ\w+|prodotto|art\w+|towaru|tovaru))?"
-    r"|артикул|код товара|商品編號|商品编号|商品番号|상품번호)"
-    r"(?![^\W\d])[\s.:：#º°]{1,6}(?=[\w./-]*\d)([A-Za-z0-9][A-Za-z0-9._/-]{1,30}[A-Za-z0-9])(?!\w)",
+    r"(?<![^\W\d])(?:sku|(?:item|product|article|art|stock|catalog(?:ue)?)[ .-]*"
+    r"(?:number|no|nr|code|id|#)|artikel-?(?:nummer|nr)|bestellnummer|varenummer|артикул"
+    rf"|(?:c[oó]d(?:igo|ice|e)?|k[oó]d|код|id|ref)\.?{_OF_PRODUCT}|商品(?:編號|编号|番号)|상품번호)"
+    rf"(?![^\W\d])[\s.:：#º°]{{1,6}}{_CODE}",
     re.IGNORECASE,
 )
+# These words also introduce coupons and the like, so they must start their line.
+_LOOSE_SKU_LABEL = re.compile(
+    r"(?:^|  )\(?(?:r[eé]f(?:[eé]r[eê]nc(?:e|ia))?|c[oó]d(?:igo|ice|e)?|k[oó]d|код|šifra)"
+    rf"[.:#]{{1,2}}\s{{0,3}}{_CODE}",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SKU_HINT = re.compile(r" (?:sku|(?:product|item|article) (?:reference|ref|code|number)) $")
+_CODED = (
+    "[itemprop=sku],[data-sku],[data-product-sku],[class*=sku],[class*=product-],[class*=item-]"
+)
 _BARCODE_LABEL = re.compile(
-    r"\b(?:ean|gtin|upc|isbn|barcode|c[oó]digo de barras)(?:[ -]?1[234])?[\s:#]{1,6}([0-9]{8,14})\b",
+    r"\b(?:ean|gtin|upc|isbn|barcode"
+    r"|c[oó]digo de barras)(?:[ -]?1[234])?[\s:#]{1,6}([0-9]{8,14})\b",
     re.IGNORECASE,
 )
 _CODE_IN_URL = re.compile(r"(?<![A-Za-z0-9])[A-Z0-9]*[0-9][A-Z0-9]*(?![A-Za-z0-9])|[0-9]{5,}")
@@ -46,43 +59,72 @@ class ProductPage:
         self._title = _title(root, name)
         self._at = (shown.offset_of(self._title) if self._title else None) or 0
         self._around_title = {part.mem_id for part in lineage(self._title)}
-        # A lone card is as likely the box with the price and a link to the delivery terms.
-        parents = Counter(card.node.parent.mem_id for card in cards if card.node.parent)
-        self._cards = {
-            card.node.mem_id
-            for card in cards
-            if card.node.parent and parents[card.node.parent.mem_id] > 1
-        } - self._around_title
+        # A box with the price and a link to the delivery terms is no card: cards repeat.
+        repeated = (card for card in cards if card.peers > 1 and card.is_marked)
+        self._cards = {card.node.mem_id for card in repeated} - self._around_title
         self.name = text_of(self._title) if self._title else None
 
     def price(self) -> Amount | None:
-        tags = [tag for tag in self._shown.tags if tag.amount.value and self._is_own(tag.node)]
-        scored = [(self._score(tag), tag) for tag in tags if tag.amount.role != "other"]
-        score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
-        if best is None or score < 0 or best.amount.role == "bound":
+        if (best := self._best) is None or best.amount.role == "bound":
             return None
-        at = tags.index(best)
-        return self._shown.price([best, *(t for t in tags[at + 1 : at + 2])])
+        at = self._tags.index(best)
+        return self._shown.price(self._tags[at : at + 2])
 
-    def can_be_bought(self) -> bool:
-        buttons = self._root.css("button,input[type=submit],a[class]")
+    def is_offer(self, cards: list[Card], is_claimed: bool) -> bool:
+        """Whether a page with no markup is one product's, and any cards on it are extras."""
+        if self._best is None:
+            return False
+        held = {card.node.mem_id: card for card in cards}
+        holder = next((held[p.mem_id] for p in lineage(self._best.node) if p.mem_id in held), None)
+        if holder and (holder.is_marked or holder.peers > 1):
+            return False
+        names = "".join(map(hints, islice(lineage(self._best.node), 3)))
+        signs = [is_claimed, self._has_buy_button(set(held)), bool(self.labelled_sku())]
+        return sum(signs) + bool(PRICE_HINT.search(names)) >= (2 if cards else 1)
+
+    @cached_property
+    def _tags(self) -> list[Tag]:
+        return [tag for tag in self._shown.tags if tag.amount.value and self.is_own(tag.node)]
+
+    @cached_property
+    def _best(self) -> Tag | None:
+        likely = [tag for tag in self._tags if tag.amount.role != "other"]
+        # The price comes before the other amounts that follow the name.
+        first = next((tag for tag in likely if tag.amount.start > self._at), None)
+        scored = [(self._score(tag) + 0.7 * (tag is first), tag) for tag in likely]
+        score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
+        return best if score >= 0 else None
+
+    def roles_of(self, value: float) -> set[str]:
+        """In which roles the page shows an amount for its own product."""
+        tags = (tag for tag in self._shown.tags if tag.amount.value == value)
+        return {tag.amount.role for tag in tags if self.is_own(tag.node)}
+
+    def _has_buy_button(self, cards: set[int]) -> bool:
         return any(
             BUY.match(text_of(button) or button.attributes.get("value") or "")
-            and self._is_own(button)
-            for button in buttons
+            and self.is_own(button)
+            and not any(part.mem_id in cards for part in lineage(button))
+            for button in self._root.css("button,input[type=submit],a[class]")
         )
 
     def availability(self) -> str | None:
         return stock_in(self._shown.text[self._at : self._at + 600])
 
+    def labelled_sku(self) -> str | None:
+        """The code that the page shows to buyers as the product's."""
+        return self._labelled(_SKU_LABEL)
+
     def sku(self, url: str) -> str | None:
-        if code := self._labelled(_SKU_LABEL):
+        if code := self.labelled_sku() or self._labelled(_LOOSE_SKU_LABEL):
             return code
-        for node in self._root.css("[itemprop=sku],.sku,[data-sku],[data-product-sku]"):
+        for node in self._root.css(_CODED):
             attributes = node.attributes
             given = map(attributes.get, ("data-sku", "data-product-sku", "content"))
-            code = next(filter(None, given), None) or text_of(node)
-            if re.fullmatch(r"(?=.*\d)[\w./-]{3,40}", code) and self._is_own(node):
+            code = next(filter(None, given), None)
+            if not code and _SKU_HINT.search(hints(node)):
+                code = text_of(node)
+            if code and re.fullmatch(_CODE, code) and self.is_own(node):
                 return code
         # The shop's own number for the product is in the address, and again in the page's forms.
         fields = {node.attributes["value"] for node in self._root.css("input[value]")}
@@ -91,8 +133,9 @@ class ProductPage:
         return next((code for code in known if code not in (self.name or "")), None)
 
     def image(self, links: Links) -> str | None:
-        for part, _ in zip(lineage(self._title), range(4), strict=False):
-            images = (image_of(node, links) for node in part.css("img") if self._is_own(node))
+        around = list(islice(lineage(self._title), 4))
+        for part in around if len(around) == 4 else [*around, self._root]:
+            images = (image_of(node, links) for node in part.css("img") if self.is_own(node))
             if image := next(filter(None, images), None):
                 return image
         return None
@@ -106,7 +149,7 @@ class ProductPage:
         for label, value in self._pairs():
             key, text = text_of(label).rstrip(": "), text_of(value)
             is_detail = 1 < len(key) <= 40 and key[0].isalpha() and 0 < len(text) <= 200
-            if is_detail and role(key) in (None, "brand") and self._is_own(label):
+            if is_detail and role(key) in (None, "brand") and self.is_own(label):
                 found.setdefault(key, text)
                 if len(found) == MAX_DETAILS:
                     break
@@ -126,9 +169,9 @@ class ProductPage:
 
     def _labelled(self, label: re.Pattern[str]) -> str | None:
         found = label.finditer(self._shown.text)
-        return next((m[1] for m in found if self._is_own(self._shown.node_at(m.start(1)))), None)
+        return next((m[1] for m in found if self.is_own(self._shown.node_at(m.start(1)))), None)
 
-    def _is_own(self, node: Node) -> bool:
+    def is_own(self, node: Node) -> bool:
         if self._regions.place(node) == Place.ELSEWHERE:
             return False
         return not any(part.mem_id in self._cards for part in lineage(node))
@@ -146,7 +189,7 @@ class ProductPage:
         score -= min((distance if distance >= 0 else -3 * distance + 100) / 600, 4.5)
         score -= min(len(one_line(line)) / 30, 2.5)
         score -= 1.5 * (tag.amount.role == "secondary")
-        score -= 1.0 * (self._regions.place(tag.node) == Place.BESIDE)
+        score -= 1.0 * (self._regions.place(tag.node) != Place.MAIN)
         return score - 2 * any(part.tag == "a" for part in around)
 
 

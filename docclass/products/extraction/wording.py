@@ -4,7 +4,8 @@ import re
 
 
 def _any(*phrases: str) -> re.Pattern[str]:
-    return re.compile("|".join(phrases), re.IGNORECASE)
+    # Where an element ends within a phrase, the page's text has two spaces.
+    return re.compile("|".join(phrases).replace(" ", "(?:  ?)"), re.IGNORECASE)
 
 
 BUY = _any(
@@ -17,7 +18,7 @@ _SOLD_OUT = _any(
     r"indispon[ií]vel|sem (?:estoque|stock)|fora de estoque|agotado|sin stock|ausverkauft|épuisé",
     r"nicht (?:verfügbar|lieferbar)|rupture de stock|indisponible|esaurito|non disponibile",
 )
-_IN_STOCK = _any(r"(?<!not )(?<!back )\bin stock|em (?:estoque|stock)|en stock|auf lager")
+_IN_STOCK = _any(r"(?<!not\s)(?<!back\s)\bin stock|em (?:estoque|stock)|en stock|auf lager")
 # Links and labels that are not a product's name.
 ACTION = _any(
     BUY.pattern,
@@ -31,18 +32,23 @@ ACTION = _any(
     r"\(?\d+\)? ?(?:reviews?|ratings?|avalia\w+|opini\w+|offers?|colou?rs|cores)\)?|write a review",
     r"(?:free (?:shipping|delivery)|frete grátis|portes grátis|envío gratis).*|-?\d+ ?% ?(?:off)?",
     r"from|de|por|a partir de|price|preço|was|now|save|under|over|até|acima de|to|a|and above",
-    r"next|previous|próxim[ao]|anterior|seguinte|(?:product )?(?:image|photo|thumbnail)|imagem|foto",
+    r"next|previous|próxim[ao]|anterior|seguinte"
+    r"|(?:product )?(?:image|photo|thumbnail)|imagem|foto",
     r"(?:em até |ou )?\d+ ?x(?: de)?.{0,20}juros",
 )
 NOTHING_FOUND = _any(
     r"\bno (?:\w+ ){0,2}(?:results?|products?|items?|matches)\b(?! in (?:the |your )|\W+image)",
-    r"(?<![\d.,$-])\b0 (?:search )?(?:results?|resultados?|treffer|ergebnisse|résultats?|risultati)",
+    r"(?<![\d.,$-])\b0 (?:search )?(?:results?|resultados?"
+    r"|treffer|ergebnisse|résultats?|risultati)",
     r"(?<![\d.,])\b0 (?:products?|items?|produtos?|itens|productos?) (?:found|match|encontrad)",
+    r"(?<![^\n])0 (?:products|produtos|productos)(?![^\n])",
     r"(?:found|encontramos|encontrados?) 0\b|nothing (?:was )?(?:found|match)",
     r"(?:did ?n[o'’]t|could ?n[o'’]t|can ?n?[o'’]t|does ?n[o'’]t|unable to) "
     r"(?:match|find|return|yield) (?:any|a match|results|products)",
-    r"there is no product|nenhum (?:resultado|produto|item)(?! no (?:seu )?carrinho)|sem resultados",
-    r"n[ãa]o (?:encontr(?:amos|ou)|fo(?:i|ram) encontrad\w+|retornou|obteve|há produtos|existem pro)",
+    r"there is no product|nenhum (?:resultado|produto"
+    r"|item)(?! no (?:seu )?carrinho)|sem resultados",
+    r"n[ãa]o (?:encontr(?:amos|ou)|fo(?:i|ram) encontrad\w+"
+    r"|retornou|obteve|há produtos|existem pro)",
     r"nada (?:foi )?encontrado|sin resultados|no se (?:han? )?(?:encontr|hall)|no hay (?:res|prod)",
     r"ningún (?:resultado|producto)|keine (?:\w+ )?(?:\w*ergebnisse|treffer|produkte|artikel gef)",
     r"aucun (?:résultat|produit)|nessun (?:risultato|prodotto)|geen (?:resultaten|producten)",
@@ -52,12 +58,14 @@ BOT_WALL = _any(
     r"(?:verify|confirm|prove)\w* (?:that )?you(?: are|['’]re) (?:a |not a )?(?:human|robot)",
     r"are you (?:a )?(?:human|robot)|not a robot|robot check|robot or human|unusual traffic",
     r"pardon our interruption|press (?:&|and) hold|(?:have|has) been blocked|request unsuccessful",
-    r"(?:enter|type) the characters|(?:complete|solve) the (?:captcha|security check)|acesso negado",
+    r"(?:enter|type) the characters|(?:complete"
+    r"|solve) the (?:captcha|security check)|acesso negado",
     r"não (?:sou|é) um robô|você é (?:um )?humano|verificação de segurança|human verification",
     r"requested url was rejected|too many requests",
 )
 NEXT = _any(
-    r"(?:go to )?next(?: page| \d+| results)?|(?:página )?(?:próxim[ao]|seguinte|siguiente)(?: página)?",
+    r"(?:go to )?next(?: page| \d+| results)?"
+    r"|(?:página )?(?:próxim[ao]|seguinte|siguiente)(?: página)?",
     r"avançar|weiter|nächste(?: seite)?|(?:page )?suivante?|(?:pagina )?successiv[ao]|avanti",
     r"volgende|(?:load|show) more(?: \w+)?|(?:carregar|mostrar) mais(?: \w+)?|ver mais produtos",
 )

@@ -1,0 +1,61 @@
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from docclass.products.extraction import parse_price
+
+seeded = settings(derandomize=True, deadline=None, max_examples=300, database=None)
+PRICES = {
+    "R$ 1.299,00": 1299, "R$ 1.299": 1299, "De R$ 120,00 por R$ 89,90": 89.9,
+    "12x de R$ 10,90": None, "De: 120,00 Por: 89,90": 89.9, "12 x R$ 10,90 sem juros": None,
+    "R$ 130,80 ou 12x de R$ 10,90": 130.8, "R$ 130,80 em 12x": 130.8, "10x de 9,90": None,
+    "12x de R$ 10,90 ou R$ 120,00 à vista": 120, "em 3 parcelas de R$ 30,00": None,
+    "4 interest-free payments of $12.50": None, "$29/mo": None, "R$ 10,90 x 12": None,
+    "$1,299.00": 1299, "1 299,00 €": 1299, "1\u202f299,5\xa0zł": 1299.5, "CHF 1'299.50": 1299.5,
+    "₹1,29,999": 129999, "19€99": 19.99, "199,- kr": 199, "$.99": 0.99, "EUR 12": 12, "12 EUR": 12,
+    "49,90": 49.9, "49": 49, "Price: 49": 49, "1,299": 1299, "¥1,200": 1200, "Rs. 450": 450,
+    "Was £20.00 Now £15.00": 15, "£15.00 RRP £20.00": 15, "£20.00 £15.00": 15,
+    "Save $5.00 $19.99": 19.99, "$5 off": None, "-20% 15,99 €": 15.99, "-R$ 5,00": None,
+    "Free shipping $19.99": 19.99, "$19.99 + $4.99 shipping": 19.99, "Frete R$ 9,90": None,
+    "Preço com desconto R$ 50,00": 50, "13,32 €/l 9,99 €": 9.99, "R$ 59,90/kg": 59.9,
+    "£10.00 ex VAT £12.00 inc VAT": 12, "£12.00 Ex Tax: £10.00": 12, "Regular price $10.00": 10,
+    "$40 - $70": None, "40,00 - 70,00 €": None, "$40–70": None, "De R$ 40 a R$ 70": None,
+    "From $40": None, "A partir de R$ 40,00": None, "R$ 89,90 - 750ml": 89.9,
+    "Tinto 2019 R$ 89": 89, "Tinto 2019 € 12,50": 12.5, "12,50 € 3 left": 12.5,
+    "Tinto 2019 - R$ 89,90": 89.9, "Porto 10 - R$ 45,50": 45.5, "Caixa 6 x 750ml R$ 300": 300,
+    "Tinto 2019": None, "750ml": None, "0,75 L": None, "13,5%": None, "R$ 0,00": None,
+    "Sob consulta": None, "": None, "25.12.2026": None, "-5": None,
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("text", PRICES)
+def test_the_price_is_what_the_buyer_pays(text):
+    assert parse_price(text) == PRICES[text]
+
+
+@seeded
+@given(
+    cents=st.integers(1, 10**10),
+    marks=st.sampled_from([(",", "."), (".", ","), (" ", ","), ("'", "."), ("", ","), ("", ".")]),
+    form=st.sampled_from(["{}", "R$ {}", "${}", "{} €", "{}€", "EUR {}", "{} zł", "£{} each"]),
+    around=st.sampled_from(["{}", "Price: {}", " {}\n", "{} (-10%)", "{} ou 3x de R$ 1,00"]),
+)
+def test_a_written_amount_is_read_back(cents, marks, form, around):
+    digits = f"{cents // 100:,}".replace(",", marks[0]) + f"{marks[1]}{cents % 100:02}"
+    if form == "{}" and "R$" in around:
+        form = "R$ {}"
+    assert parse_price(around.format(form.format(digits))) == cents / 100
+
+
+@seeded
+@given(
+    st.lists(
+        st.sampled_from([*"0123456789.,- x%/$€'\n²٣", "R$", "de", "por", "999" * 9, "EUR", "e"])
+        | st.characters()
+    ).map("".join)
+)
+def test_any_text_gives_a_positive_number_or_none(text):
+    price = parse_price(text)
+    assert price is None or (math.isfinite(price) and price > 0)

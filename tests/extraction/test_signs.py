@@ -1,0 +1,124 @@
+"""Next pages, empty results, bot walls, pages drawn by script, and limits."""
+
+import pytest
+
+from docclass.products.extraction import choice, extract_page
+
+CARD = '<ul><li><a href="/p/1">Tinto Reserva</a> $9.00</li></ul>'
+ABOUT = (
+    "<p>We have sold wine from small growers since 1970, and deliver all over the country.</p>" * 2
+)
+
+
+def extract(html):
+    return extract_page(html.encode(), "https://shop.test/all?page=2", encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "pager",
+    [
+        '<link rel="next" href="?page=3">',
+        '<a href="?page=1">Previous</a><a href="?page=3">Next »</a>',
+        '<a href="?page=3">Próxima página</a>',
+        '<a href="?page=3" aria-label="Next page"><svg></svg></a>',
+        '<li class="pages-item-next"><a href="?page=3"><i></i></a></li>',
+        '<a href="?page=1">1</a> 2 <a href="?page=3">3</a> <a href="?page=9">»</a>',
+        '<div class="slider">'
+        '<a class="next" href="/banner/2">Next</a></div><a href="?page=3">›</a>',
+        '<a href="/brands/next">Next</a><div class="pager"><a href="?page=3">Next</a></div>',
+    ],
+)
+def test_the_next_page(pager):
+    assert extract(CARD + pager).next_url == "https://shop.test/all?page=3"
+
+
+@pytest.mark.parametrize(
+    "pager",
+    [
+        '<a href="?page=1">Previous</a><a href="?page=1">1</a>',
+        '<li class="next disabled"><a href="?page=3">Next</a></li>',
+        '<a class="next" href="#">Next</a><a rel="next" href="?page=2">Next</a>',
+        '<a href="/delivery">Next day delivery</a>'
+        '<a rel="next" href="https://other.test/">Next</a>',
+    ],
+)
+def test_the_last_page(pager):
+    assert extract(CARD + pager).next_url is None
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "No results found for “x”", "Your search returned no results.", "<b>0</b> results",
+        "No products were found matching your selection.", "Nenhum produto encontrado",
+        "Sua busca não retornou resultados", "We couldn’t find any matches", "Keine Treffer",
+        "Nothing found", "No se encontraron productos", "0 products",
+    ],
+)  # fmt: skip
+def test_a_page_that_says_it_is_empty(words):
+    page = extract(f'<script src="/a.js"></script><p>{words}</p>')
+    assert (page.says_empty, page.needs_browser, page.challenge) == (True, False, False)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<p>10 results</p>", "<p>1,000 results</p>", "<p>No products in the cart.</p>",
+        '<p style="display:none">No results</p>', "<template>No results</template>",
+        '<div class="cart-box"><p>No items</p></div>', '<script>t = "No results"</script>',
+    ],
+)  # fmt: skip
+def test_a_page_that_does_not(html):
+    assert not extract(html + CARD).says_empty
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<title>Just a moment...</title><script>go()</script>",
+        "<h1>Please verify you are a human</h1>",
+        '<form action="/errors/validateCaptcha"><input></form>',
+        '<form><div class="g-recaptcha"></div></form>',
+        "<h1>Access Denied</h1><p>Reference #18.2f</p>",
+    ],
+)
+def test_a_bot_wall(html):
+    page = extract(html)
+    assert (page.challenge, page.needs_browser, page.products) == (True, False, ())
+
+
+@pytest.mark.parametrize("content", [CARD, "<p>No results.</p>"])
+def test_a_captcha_on_a_newsletter_form_is_no_wall(content):
+    assert not extract(content + '<form><div class="g-recaptcha"></div></form>').challenge
+
+
+@pytest.mark.parametrize(
+    ("html", "needs_browser"),
+    [
+        ('<div id="root"></div>', True),
+        (ABOUT + '<h1>Search</h1><ul id="results"></ul>', True),
+        (ABOUT + "<p>Loading…</p>", True),
+        (ABOUT + '<div class="product"><a href="{{ url }}">{{ name }}</a></div>', True),
+        (ABOUT + '<header><div class="search-results"></div></header>', False),
+        (ABOUT, False),
+        (CARD + '<div id="app"></div>', False),
+    ],
+)
+def test_whether_a_browser_is_needed(html, needs_browser):
+    assert extract(html + '<script src="/app.js"></script>').needs_browser is needs_browser
+
+
+def test_an_image_is_a_problem_not_an_empty_page():
+    assert (
+        "not a web page" in extract_page(b"\x89PNG" + bytes(range(256)), "http://a.test/").problem
+    )
+
+
+def test_too_many_tags(monkeypatch):
+    monkeypatch.setattr(choice, "MAX_TAGS", 100)
+    assert "more than 100 tags" in extract("<p>" * 101).problem
+
+
+def test_nesting():
+    assert len(extract("<div>" * 1500 + CARD).products) == 1
+    assert "nested" in extract("<div>" * 50_000 + CARD).problem

@@ -13,8 +13,8 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from jinja2 import Environment, PackageLoader
 
 from docclass.errors import InputError, RunError
-from docclass.products.candidates import load_candidates
-from docclass.tables.table import key
+from docclass.products.catalogue import load_catalogue
+from docclass.tables import key
 
 NAMES = ("town", "adega", "garrafeira")
 _TEMPLATES = Environment(loader=PackageLoader("docclass.demo"), autoescape=True, trim_blocks=True)
@@ -64,8 +64,8 @@ class _Shop(_Quiet):
         route, _, slug = unquote(address.path).strip("/").partition("/")
         try:
             wines = [
-                {"name": wine.name, "price": f"{wine.price or 0:.2f}", "slug": key(wine.name)}
-                for wine in load_candidates(self._stock)
+                {"name": wine.name, "price": wine.fields.get("price", ""), "slug": key(wine.name)}
+                for wine in load_catalogue(self._stock).models
             ]
         except InputError as error:
             self.send_error(500, explain=str(error))

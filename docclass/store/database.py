@@ -4,14 +4,24 @@ import json
 import pkgutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from importlib import import_module
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, Table, create_engine, func, inspect, make_url, select
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Table,
+    create_engine,
+    func,
+    inspect,
+    make_url,
+    select,
+)
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 import docclass.store
 from docclass.errors import InputError, RunError
@@ -19,6 +29,7 @@ from docclass.store import schema
 from docclass.text import digest
 
 _WAIT_SECONDS = 60
+_SMALLEST_DATABASE = 512
 
 
 class Store:
@@ -27,30 +38,14 @@ class Store:
     def __init__(self, address: str | Path) -> None:
         url = _url(str(address))
         self.path = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
-        self.name = str(self.path or url.render_as_string(hide_password=True))
+        self.name = str(self.path or url.difference_update_query(["password", "sslpassword"]))
         self._locks = ExitStack()
-        try:
-            self._engine = create_engine(
-                url,
-                json_serializer=partial(json.dumps, default=str),
-                hide_parameters=True,
-                pool_pre_ping=self.path is None,
-                # `write` begins transactions: SQLite's driver would leave schema changes out.
-                connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None}
-                if self.path
-                else {"connect_timeout": 15},
-            )
-        except ImportError:
-            raise InputError("A PostgreSQL store needs docclass's `postgres` extra.") from None
+        self._engine = _engine(url)
         try:
             self._prepare()
-        except (DBAPIError, OSError) as error:
+        except (DBAPIError, OSError, ValueError) as error:
             self.close()
-            cause = str(getattr(error, "orig", error)).strip()
-            raise InputError(self._refusal(f"cannot be opened ({cause})")) from None
-        except InputError:
-            self.close()
-            raise
+            raise (error if isinstance(error, InputError) else self._failure(error)) from None
 
     def read(self) -> Connection:
         """A connection, to use in a `with` block."""
@@ -67,16 +62,20 @@ class Store:
 
     def lock(self, source: str) -> None:
         """Keep other runs off `source` until `close`, or until this process ends."""
-        key = digest(source)
         if self.path:
-            folder = self.path.with_name(f"{self.path.name}-locks")
+            file = Path(f"{self.path.resolve()}-locks", digest(source))
             with suppress(Timeout):
-                self._locks.enter_context(FileLock(folder / key, timeout=0, thread_local=False))
+                self._locks.enter_context(FileLock(file, timeout=0, thread_local=False))
                 return
         else:
             connection = self._locks.enter_context(self._engine.connect())
             # The lock lasts as long as the connection, which must not go back to the pool.
             connection.detach()
+            # Otherwise the lock of a machine that lost power would last two hours.
+            connection.exec_driver_sql("SET tcp_keepalives_idle = 60")
+            connection.exec_driver_sql("SET tcp_keepalives_interval = 10")
+            # Locks belong to the database, which may hold a store in each schema.
+            key = digest(connection.dialect.default_schema_name or "", source)
             taken = connection.scalar(select(func.pg_try_advisory_lock(int(key[:15], 16))))
             connection.commit()
             if taken:
@@ -95,11 +94,13 @@ class Store:
 
     def _prepare(self) -> None:
         if self.path:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.read() as connection:
-            if self.path and connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
-                raise InputError(self._refusal("is damaged"))
-            version = self._version(connection)
+            version = self._inspect_file(self.path)
+        else:
+            with self.read() as connection:
+                encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+                if encoding not in ("UTF8", "SQL_ASCII"):
+                    raise InputError(self._refusal(f"keeps text as {encoding}, and not as UTF8"))
+                version = self._version(connection)
         if version != schema.VERSION:
             with self.write() as connection:
                 self._upgrade(connection)
@@ -107,6 +108,24 @@ class Store:
             # Readers then never block a run. While another process switches it on, it is refused.
             with self.read() as connection, suppress(DBAPIError):
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+
+    def _inspect_file(self, path: Path) -> int | None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # SQLite would wait on a pipe, and write over a file of one byte.
+        if path.exists() and (not path.is_file() or 0 < path.stat().st_size < _SMALLEST_DATABASE):
+            raise InputError(self._refusal("is not a database"))
+        with ExitStack() as stack:
+            engine = self._engine
+            # Closing a connection that may write would merge this log into the file.
+            if path.exists() and Path(f"{path.resolve()}-wal").exists():
+                query = {"mode": "ro", "uri": "true"}
+                engine = _engine(URL.create("sqlite", database=path.as_uri(), query=query))
+                stack.callback(engine.dispose)
+            connection = stack.enter_context(engine.connect())
+            version = self._version(connection)
+            if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
+                raise InputError(self._refusal("is damaged"))
+            return version
 
     def _version(self, connection: Connection) -> int | None:
         """None for an empty database."""
@@ -123,6 +142,8 @@ class Store:
                 f"The store {self.name} has format {version}, from a newer docclass; this one "
                 f"reads up to format {schema.VERSION}. It was left untouched. Upgrade docclass."
             )
+        if version == schema.VERSION and (missing := schema.metadata.tables.keys() - tables):
+            raise InputError(self._refusal(f"is damaged: it lacks the table {min(missing)}"))
         return version
 
     def _upgrade(self, connection: Connection) -> None:
@@ -139,6 +160,14 @@ class Store:
                 schema.MIGRATIONS[step](connection)
         connection.execute(schema.stamp.delete())
         connection.execute(schema.stamp.insert().values(version=schema.VERSION))
+
+    def _failure(self, error: Exception) -> InputError:
+        cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+        if not self.path and isinstance(error, OperationalError):
+            return RunError(f"Cannot reach the store {self.name}: {cause}")
+        if "malformed" in cause:
+            return InputError(self._refusal(f"is damaged ({cause})"))
+        return InputError(self._refusal(f"cannot be opened ({cause})"))
 
     def _refusal(self, fault: str) -> str:
         return (
@@ -162,9 +191,33 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any
     )
 
 
+def _engine(url: URL) -> Engine:
+    is_file = url.get_backend_name() == "sqlite"
+    # `write` begins transactions: SQLite's driver would leave schema changes out.
+    for_file = {"timeout": _WAIT_SECONDS, "isolation_level": None}
+    for_server = {"connect_timeout": 15, "client_encoding": "utf8"}
+    try:
+        return create_engine(
+            url,
+            json_serializer=_json,
+            hide_parameters=True,
+            pool_pre_ping=not is_file,
+            connect_args=for_file if is_file else for_server,
+        )
+    except ImportError:
+        raise InputError("A PostgreSQL store needs docclass's `postgres` extra.") from None
+
+
+def _json(value: Any) -> str:
+    try:
+        return json.dumps(value, default=str, allow_nan=False)
+    except ValueError:  # PostgreSQL refuses NaN and infinity.
+        return json.dumps(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
+
+
 def _url(address: str) -> URL:
     if "://" not in address:
-        return URL.create("sqlite", database=str(Path(address).expanduser().absolute()))
+        return URL.create("sqlite", database=str(Path(expanduser(address)).absolute()))  # noqa: PTH111
     with suppress(ArgumentError, ValueError):
         url = make_url(address)
         if url.get_backend_name() == "sqlite" and url.database:

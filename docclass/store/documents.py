@@ -228,7 +228,7 @@ class Archive:
         while True:
             with self._store.read() as connection:
                 next_page = query.where(news.c.id > after).order_by(news.c.id).limit(_PAGE)
-                page = connection.execute(next_page).tuples().all()
+                page = connection.execute(next_page).all()
             if not page:
                 return
             yield from page

@@ -5,12 +5,13 @@ import shutil
 from importlib.util import find_spec
 from typing import Any
 
-from scrapy.settings import BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from docclass.errors import InputError
 
 RENDER = "docclass_render"
 
+_SPIDER = SETTINGS_PRIORITIES["spider"]
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 # Chromium must not call its makers' servers.
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -49,4 +50,4 @@ def enable(settings: BaseSettings) -> None:
         "DOCCLASS_BROWSER_TRUSTS_ALL": trusting,
     }
     for name, value in values.items():
-        settings.set(name, value, max(settings.getpriority(name) or 0, 1))
+        settings.set(name, value, max(settings.getpriority(name) or 0, _SPIDER))

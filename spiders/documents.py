@@ -21,7 +21,7 @@ from docclass.documents.urls import canonical
 from docclass.errors import InputError
 from docclass.feeds import local_feeds
 from docclass.pace import PACE, GivenUp, Pace, Stopped, explain
-from docclass.sites.assembly import open_sites, stored_visits
+from docclass.sites.assembly import forget, open_sites, stored_visits
 from docclass.sites.requests import IS_START, ORIGIN, SITE, TURN, AlreadyRead, Excluded
 from docclass.sites.site import Fetched
 from docclass.sites.walk import Fetch, Step, Walk
@@ -58,7 +58,7 @@ class DocumentsSpider(SourceSpider):
         # Each begins when nothing is left of the one before.
         self._phases: list[Phase] = [_backlog, Walk.begin, Walk.check_unseen, Walk.finish]
         if given.stored or given.forget:
-            self._phases = [lambda walk: stored_visits(walk.site)] if given.stored else []
+            self._phases = [lambda walk: (stored_visits if given.stored else forget)(walk.site)]
         self._asked = self._answered = 0
         self.crawler.signals.connect(self._next_phase, signals.spider_idle)
 
@@ -66,8 +66,7 @@ class DocumentsSpider(SourceSpider):
         return [self.name if self.name in self.run.config.sites else None]
 
     async def start(self) -> AsyncIterator[Any]:
-        if self._phases:
-            yield self._turn()
+        yield self._turn()
 
     def _next_phase(self) -> None:
         if self._phases:

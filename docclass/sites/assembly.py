@@ -37,14 +37,17 @@ def open_sites(run: Run, names: Sequence[str | None], given: SiteArguments) -> l
     if memory:
         run.finally_.append(memory.close)
     for site in sites:
-        if given.forget:
-            run.count("forgotten_documents", Archive(run.store, site.key).forget())
-        elif site.remembers and not given.stored:
+        if site.remembers and not (given.stored or given.forget):
             site.recall = Recall(site)
             run.before_delivery.append(site.recall.close)
             if site.recall.is_baseline:
                 run.say(f"{site.name}: setting a baseline. Nothing found now is reported.")
     return sites
+
+
+def forget(site: Site) -> list[Visit]:
+    site.run.count("forgotten_documents", Archive(site.run.store, site.key).forget())
+    return []
 
 
 def stored_visits(site: Site) -> Iterator[Visit]:

@@ -146,7 +146,7 @@ class Walk:
 
     def _visit(self, locations: Iterable[Location], boost: int = 0) -> Iterator[Step]:
         recall = self.site.recall
-        waiting = deque(locations)
+        waiting, fetches = deque(locations), []
         while waiting:
             location = waiting.popleft()
             if location.url.startswith("file:") and not _is_plain_file(location.url):
@@ -161,7 +161,9 @@ class Walk:
                     waiting += self.frontier.follow(location, document.links)
                     continue
                 priority += _LAST * recall.had_its_turn(known)
-            yield Fetch(location, priority)
+            fetches.append(Fetch(location, priority))
+        # Scrapy sends the first before it has seen the last.
+        yield from sorted(fetches, key=lambda fetch: -fetch.priority)
 
     def _folder(self, folder: Location, is_start: bool = False) -> Iterator[Step]:
         is_empty = True

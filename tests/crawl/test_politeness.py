@@ -68,19 +68,10 @@ def test_a_slow_host_does_not_hold_back_another(site):
 
 
 def test_certificates_are_verified_unless_told_not_to(tmp_path):
-    key = tmp_path / "key.pem"
-    subprocess.run(
-        [
-            need("openssl"),
-            *["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=x", "-keyout"],
-            key,
-        ]
-        + ["-out", tmp_path / "certificate.pem"],
-        check=True,
-        capture_output=True,
-    )
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=x -keyout key.pem -out certificate.pem"
+    subprocess.run([need("openssl"), *request.split()], check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tmp_path / "certificate.pem", key)
+    context.load_cert_chain("certificate.pem", "key.pem")
     with Site({"/": page("needle")}, tls=context) as site:
         arguments = crawl_args("documents", start=site.url, query="needle")
         assert "verify_certificates" in docclass(*arguments, cwd=tmp_path, status=1).stderr

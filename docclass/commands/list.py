@@ -1,0 +1,15 @@
+"""`list`, with the configured sources. Scrapy's own does not load add-ons."""
+
+from argparse import Namespace
+
+from scrapy.commands.list import Command as ScrapysCommand
+
+from docclass import addon
+
+
+class Command(ScrapysCommand):
+    def run(self, args: list[str], opts: Namespace) -> None:
+        assert self.settings is not None
+        if addon.is_installed(self.settings):
+            addon.Addon.update_pre_crawler_settings(self.settings)
+        super().run(args, opts)

@@ -170,7 +170,8 @@ def _pdf(pages, title, links, password):
         if picture:
             keys = b"/Subtype/Image/Width %d/Height %d/ColorSpace/DeviceGray/BitsPerComponent 8"
             resources += b"/XObject<</I %s>>" % stream(picture.tobytes(), keys % picture.size)
-        page = b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Resources<<%s>>/Contents %s/Annots[%s]>>"
+        page = b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]"
+        page += b"/Resources<<%s>>/Contents %s/Annots[%s]>>"
         kids.append(
             add(page % (resources, stream(drawing), b"" if kids else b" ".join(annotations)))
         )

@@ -13,7 +13,7 @@ SHOPIFY = {
 }  # fmt: skip
 WOOCOMMERCE = {
     "name": "Ros&#233;", "permalink": "https://shop.test/p/rose/", "sku": "R1", "is_in_stock": True,
-    "prices": {"price": "8990", "currency_code": "BRL", "currency_minor_unit": 2, "price_range": None},
+    "prices": {"price": "8990", "currency_code": "BRL", "currency_minor_unit": 2},
     "attributes": [{"name": "Uva", "terms": [{"name": "Baga"}]}],
 }  # fmt: skip
 

@@ -32,7 +32,8 @@ def offers(html, **options):
 
 def test_every_field_of_json_ld():
     page = extract(block({
-        "@type": ["Product", "Wine"], "name": "Ros&eacute; &amp; Co", "sku": 70, "gtin13": "7891234567895",
+        "@type": ["Product", "Wine"], "name": "Ros&eacute; &amp; Co",
+        "sku": 70, "gtin13": "7891234567895",
         "brand": {"@type": "Brand", "name": "Vale"}, "image": [{"url": "/i.jpg"}],
         "description": "<p>Dry</p>", "additionalProperty": [{"name": "Grape", "value": "Baga"}],
         "offers": [OFFER | {"availability": "http://schema.org/InStock"}],
@@ -115,7 +116,8 @@ def test_a_bare_range_is_not_a_price_even_if_the_page_shows_its_low_end():
 
 
 PAGES = {
-    "microdata": '<div itemscope itemtype="http://schema.org/Product"><h1 itemprop="name">Tinto</h1>'
+    "microdata": '<div itemscope itemtype="http://schema.org/Product">'
+    '<h1 itemprop="name">Tinto</h1>'
     '<p itemprop="offers" itemscope><del itemprop="price">R$ 120,00</del>'
     '<b itemprop="price">R$ 89<sup>90</sup></b></p><span itemprop="sku">AB-12</span></div>',
     "opengraph": '<meta property="og:title" content="Tinto | Shop"><h1>Tinto</h1>'

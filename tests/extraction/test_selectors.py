@@ -7,7 +7,8 @@ from docclass.products.extraction import Selectors, extract_page
 
 URL = "https://shop.test/all"
 RESULTS = """<div class="w" data-code="A1"><a href="/p/1">Our pick of the week</a><i>Tinto</i>
-<img src="/1.jpg" data-big="/big1.jpg"><b>R$ 99,00</b><u><s>R$ 95,00</s> R$ 89,90</u><q>Baga</q></div>
+<img src="/1.jpg" data-big="/big1.jpg"><b>R$ 99,00</b><u><s>R$ 95,00</s> R$ 89,90</u>
+<q>Baga</q></div>
 <div class="w" data-code="A2"><a href="/p/2">Another pick</a><i>Branco</i><b>R$ 50,00</b></div>
 <span class="on"><a href="?from=2">Onwards</a></span>"""
 

@@ -16,6 +16,7 @@ from docclass.documents.readers.content import (
     Reader,
     ReadOptions,
     Refusal,
+    check_tags,
     links_of,
     problem_of,
 )
@@ -127,6 +128,8 @@ def _read_built_in(content: Content, options: ReadOptions, kind: str) -> Documen
         kind = _kind(content)
     if kind == _ZIP:
         return read_office(content)
+    if kind in (_HTML, _XML):
+        check_tags(content.body)
     if kind in _READERS:
         return _READERS[kind](content, options)
     known = (name for start, name in _UNSUPPORTED.items() if content.body.startswith(start))

@@ -16,6 +16,7 @@ from docclass.text import decode
 MAX_LINKS = 50_000
 # What one gzip file, or the text parts of one office file, may unpack to.
 MAX_UNPACKED_BYTES = 100 * 2**20
+MAX_TAGS = 3_000_000
 
 _URL_IN_TEXT = re.compile(r"https?://[^\s<>\"]+")
 
@@ -62,18 +63,18 @@ def decoded(body: bytes, *declared: str | None) -> tuple[str, str, str | None]:
     """The text, its encoding and any problem. The first known one of `declared` is used."""
     names = (resolve_encoding(name) for name in declared if name)
     encoding = read_bom(body)[0] or next(filter(None, names), None)
-    text = decode(body, encoding or "utf-8") or ""
-    if "\ufffd" not in text and (encoding or "\0" not in text):
-        return text, encoding or "utf-8", None
-    if encoding is None:
-        # Guessing costs more than all the rest of reading, so valid UTF-8 is spared it.
-        guess = decode(body)
-        if guess is None:
-            raise Refusal("unreadable", "The text is in an unknown encoding; set `encoding`.")
-        return guess, "utf-8", None
-    if lost := text.count("\ufffd") - body.count("\ufffd".encode()):
-        return text, encoding, f"Some characters ({lost}) are not valid {encoding}; set `encoding`."
-    return text, encoding, None
+    text = decode(body, encoding)
+    if text is None:
+        raise Refusal("unreadable", "The text is in an unknown encoding; set `encoding`.")
+    lost = text.count("\ufffd") - body.count("\ufffd".encode()) if "\ufffd" in text else 0
+    problem = f"Some characters ({lost}) are not valid {encoding}; set `encoding`."
+    return text, encoding or "utf-8", problem if lost else None
+
+
+def check_tags(markup: bytes) -> None:
+    """A parsed tree takes some thirty times the memory of its tags."""
+    if len(markup) > MAX_TAGS and markup.count(b"<") > MAX_TAGS:
+        raise Refusal("too_large", f"It has more than {MAX_TAGS:,} tags.")
 
 
 def links_of(hrefs: Iterable[str], resolver: Resolver) -> tuple[tuple[str, ...], str | None]:

@@ -1,17 +1,21 @@
 """XML: sitemaps, RSS and Atom as sources of links, and any other kind as text."""
 
+import re
 from collections.abc import Iterator
+from html.entities import html5
 from typing import Any
 from urllib.parse import urljoin
 
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
+from w3lib.encoding import html_body_declared_encoding
 
 from docclass.documents.document import Document
 from docclass.documents.readers.content import (
     Content,
     ReadOptions,
     Refusal,
+    decoded,
     links_of,
     one_line,
     problem_of,
@@ -28,6 +32,10 @@ FEED_ROOTS = {
     "feed": "application/atom+xml",
 }
 _TEXT_FIELDS = ("title", "description", "summary", "content", "encoded")
+_LOOSE_MARKUP = re.compile(
+    r"\A<\?xml[^>]*>|<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#\w+;|(?:amp|lt|gt|quot|apos);)(\w+;)?",
+    re.DOTALL,
+)
 
 
 def xml_parser(recover: bool = False) -> Any:
@@ -42,8 +50,10 @@ def local_name(element: Any) -> str:
 
 
 def read_xml(content: Content, options: ReadOptions) -> Document:
+    prolog = html_body_declared_encoding(content.body)
+    source, _, misread = decoded(content.body, options.encoding, content.encoding, prolog)
     parser = xml_parser(recover=True)
-    root = etree.fromstring(content.body.lstrip(), parser)
+    root = etree.fromstring(_LOOSE_MARKUP.sub(_escaped, source.lstrip()).encode(), parser)
     if root is None:
         raise Refusal("unreadable", "The XML is damaged.")
     faults = parser.error_log.filter_from_fatals()
@@ -70,8 +80,17 @@ def read_xml(content: Content, options: ReadOptions) -> Document:
         links=links,
         media_type=media_type,
         status="no_text" if is_empty else "ok",
-        problem=problem_of(damage, too_many, "It has no text." if is_empty else None),
+        problem=problem_of(misread, damage, too_many, "It has no text." if is_empty else None),
     )
+
+
+def _escaped(found: re.Match[str]) -> str:
+    """Feeds are full of bare ampersands and HTML's entities, which an XML parser would drop."""
+    if found[0][0] == "<":
+        # The declaration goes, as the encoding that it names no longer holds.
+        return "" if found[0][1] == "?" else found[0]
+    characters = html5.get(found[1] or "")
+    return "".join(f"&#{ord(c)};" for c in characters) if characters else f"&amp;{found[1] or ''}"
 
 
 def _entry_links(entry: Any) -> Iterator[str]:

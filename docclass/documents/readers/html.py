@@ -25,21 +25,30 @@ MAX_NESTING = 10_000
 # With less text than this, a page that has scripts is suspected of being drawn by them.
 _SHELL_CHARACTERS = 200
 
-_BLOCKS = (
-    "p,div,li,tr,h1,h2,h3,h4,h5,h6,ul,ol,dl,dt,dd,table,caption,section,article,header,footer,nav,"
-    "main,aside,blockquote,pre,form,fieldset,legend,figure,figcaption,address,details,summary,"
-    "dialog,center,hr,option,textarea,menu,hgroup,search,xmp"
-)
-_SPACED = "td,th,button,label,select,input,img,svg,text"
-_UNSEEN = "script,style,template,title,iframe,noembed,datalist,rt,rp,desc,annotation"
-_LINKS = "a[href],area[href],frame[src],iframe[src],embed[src],object[data]"
-_FEEDS = 'link[rel=next],link[rel=alternate][type$="rss+xml"],link[rel=alternate][type$="atom+xml"]'
 # Stand-ins for breaks, which survive the collapsing of white space.
 _BLOCK, _LINE = "\x01", "\x02"
+_BLOCKS = (
+    "p div li tr h1 h2 h3 h4 h5 h6 ul ol dl dt dd table caption section article header footer nav "
+    "main aside blockquote pre form fieldset legend figure figcaption address details summary "
+    "dialog center hr option textarea menu hgroup search xmp"
+)
+_SPACED = "td th button label select input img svg text"
+_UNSEEN = "script style template title iframe noembed datalist rt rp desc annotation"
+# What each element puts before and after its text; "" if its text is not shown.
+_BREAKS: dict[str | None, str] = {
+    **dict.fromkeys(_BLOCKS.split(), _BLOCK),
+    **dict.fromkeys(_SPACED.split(), " "),
+    **dict.fromkeys(_UNSEEN.split(), ""),
+    "br": _LINE,
+}
+_LINKS = "a[href],area[href],frame[src],iframe[src],embed[src],object[data]"
+_FEEDS = 'link[rel=next],link[rel=alternate][type$="rss+xml"],link[rel=alternate][type$="atom+xml"]'
 
 _STYLED_TAG = re.compile(
     rb"<(?:[bisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/]", re.IGNORECASE
 )
+# Searches rejoin a word that is hyphenated at the end of a line, so that break is kept.
+_BROKEN_WORD = re.compile(r"-\n(?=[ \t]*\w)")
 _REFRESH = re.compile(r"[\s\d.]*+[;,]\s*+(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
 _WAITING = re.compile(r"javascript|loading|carregando|cargando|please wait|aguarde", re.IGNORECASE)
 _MOUNT_POINTS = "#root,#app,#__next,#__nuxt,app-root,[ng-app]"
@@ -90,15 +99,14 @@ def visible_text(tree: LexborHTMLParser) -> str:
     body = tree.body or tree.root
     if body is None:
         return ""
-    for node in reversed(body.css(_UNSEEN)):
-        node.decompose()
-    for node in body.css("br," + _SPACED):
-        node.insert_before(_LINE if node.tag == "br" else " ")
-        node.insert_after(" ")
-    for node in body.css(_BLOCKS):
-        node.insert_before(_BLOCK)
-        node.insert_after(_BLOCK)
-    text = body.text()
+    for node in reversed(list(body.traverse())):
+        if mark := _BREAKS.get(node.tag):
+            node.insert_before(mark)
+            if mark != _LINE:
+                node.insert_after(mark)
+        elif mark is not None:
+            node.decompose()
+    text = _BROKEN_WORD.sub("-" + _LINE, body.text())
     for space in "\n\t\r\f\xa0":
         text = text.replace(space, " ")
     while "  " in text:

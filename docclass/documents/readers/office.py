@@ -13,6 +13,7 @@ from docclass.documents.readers.content import (
     MAX_UNPACKED_BYTES,
     Content,
     Refusal,
+    check_tags,
     links_of,
     metadata_of,
     one_line,
@@ -53,6 +54,7 @@ class _Package:
         self._left -= len(data)
         if self._left < 0:
             raise Refusal("too_large", f"It unpacks to over {MAX_UNPACKED_BYTES >> 20} MB.")
+        check_tags(data)
         return data
 
     def parts(self, *names: str) -> list[Any]:
@@ -102,7 +104,9 @@ def _docx_links(package: _Package, names: list[str], parts: list[Any]) -> Iterat
     for part in package.parts(*(name.replace("word/", "word/_rels/") + ".rels" for name in names)):
         yield from (r.get("Target", "") for r in part if r.get("Type", "").endswith("/hyperlink"))
     for part in parts:
-        yield from _FIELD_LINK.findall("".join(f.text or "" for f in part.iter("{*}instrText")))
+        fields = [field.text or "" for field in part.iter("{*}instrText")]
+        fields += (value for field in part.iter("{*}fldSimple") for value in field.values())
+        yield from _FIELD_LINK.findall("".join(fields))
 
 
 def _passages(element: Any, is_odt: bool) -> Iterator[str]:

@@ -20,7 +20,8 @@ _BAD_ESCAPE = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\')
 # A quotation mark within a value, as in 27" monitor.
 _INNER_QUOTE = re.compile(r'(?<=[\w ])"(?=\s*+[\w(-]|"\s*+[,}])')
 _OPEN_GRAPH = {
-    "title": "name", "url": "url", "image": "image", "brand": "brand", "price:amount": "price", "price": "price",
+    "title": "name", "url": "url", "image": "image", "brand": "brand", "price:amount": "price",
+    "price": "price",
     "price:currency": "priceCurrency", "availability": "availability", "retailer_item_id": "sku",
     "sku": "sku", "ean": "gtin", "upc": "gtin", "gtin": "gtin", "description": "description",
 }  # fmt: skip

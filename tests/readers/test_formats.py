@@ -1,0 +1,165 @@
+"""Office files, feeds, plain text, users' readers, and damaged files of every kind."""
+
+import gzip
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from samples import docx, odt, pdf, zipped
+
+from docclass.documents.document import Document
+from docclass.documents.readers import SITEMAP, choice, office
+
+URLSET = """<?xml version="1.0"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"
+xmlns:image="http://www.google.com/schemas/sitemap-image/1.1">
+<url><loc> http://site.test/1?a=1&amp;b=2 </loc><image:image><image:loc>/i.jpg</image:loc>
+</image:image></url><url><loc><![CDATA[http://site.test/2]]></loc></url></urlset>"""
+RSS = """<rss><channel><title>News</title><link>http://site.test/</link><item><title>Recall</title>
+<link>/1</link><description>&lt;p&gt;Bad &lt;b&gt;bread&lt;/b&gt;</description>
+<enclosure url="/1.pdf" type="application/pdf"/></item></channel></rss>"""
+ATOM = """<feed xmlns="http://www.w3.org/2005/Atom"><title>News</title><entry><title>Recall</title>
+<link href="/1"/><link rel="edit" href="/edit"/><link rel="enclosure" href="/1.pdf"/>
+<content type="xhtml"><div xmlns="http://www.w3.org/1999/xhtml">Bad <b>bread</b></div></content>
+</entry></feed>"""
+
+
+@pytest.mark.parametrize("build", [docx, odt])
+def test_office_files(document, build):
+    found = document(build("Pão & vinho", "Two", title="Ata", links=["http://other.test/x"]))
+    assert (found.text, found.title) == ("Pão & vinho\n\nTwo", "Ata")
+    assert found.links == ("http://other.test/x",)
+
+
+def test_word_runs_changes_tables_and_fields(document):
+    cell = "<w:tc><w:p><w:r><w:t>{}</w:t></w:r></w:p></w:tc>"
+    found = document(docx(xml=(
+        "<w:p><w:r><w:t>con</w:t></w:r><w:del><w:r><w:delText>X</w:delText></w:r></w:del>"
+        "<w:ins><w:r><w:t>trato</w:t><w:tab/><w:t>novo</w:t></w:r></w:ins>"
+        '<w:r><w:instrText>HYPERLINK "http://a.test/1"</w:instrText></w:r>'
+        "<w:fldSimple w:instr='HYPERLINK \"http://a.test/2\"'/></w:p>"
+        f"<w:tbl><w:tr>{cell.format('a')}{cell.format('b')}</w:tr></w:tbl>"
+    )))  # fmt: skip
+    assert found.text == "contrato novo\n\na b"
+    assert found.links == ("http://a.test/1", "http://a.test/2")
+
+
+def test_a_footnote_does_not_split_its_sentence(document):
+    note = "<text:note-citation>1</text:note-citation><text:note-body><text:p>See</text:p></text:note-body>"
+    xml = f"<text:p>food<text:note>{note}</text:note><text:s/>safety</text:p>"
+    assert document(odt(xml=xml)).text == "food safety\n\nSee"
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda body: b"\xef\xbb\xbf\n" + body])
+def test_a_sitemap(document, pack):
+    found = document(pack(URLSET.encode()), "text/html")
+    assert (found.media_type, found.status, found.problem) == (SITEMAP, "ok", None)
+    assert found.links == ("http://site.test/1?a=1&b=2", "http://site.test/2")
+
+
+def test_a_sitemap_index(document):
+    found = document("<sitemapindex><sitemap><loc>/s.xml.gz</loc></sitemap></sitemapindex>")
+    assert (found.media_type, found.links) == (SITEMAP, ("http://site.test/s.xml.gz",))
+
+
+def test_a_bare_ampersand_does_not_spoil_an_address(document):
+    found = document(URLSET.replace("&amp;", "&"))
+    assert found.links == ("http://site.test/1?a=1&b=2", "http://site.test/2")
+
+
+@pytest.mark.parametrize("feed", [RSS, ATOM])
+def test_feeds(document, feed):
+    found = document(feed)
+    assert (found.title, found.text) == ("News", "Recall\n\nBad bread")
+    assert found.links == ("http://site.test/1", "http://site.test/1.pdf")
+
+
+@pytest.mark.parametrize(
+    ("prolog", "declared"),
+    [('<?xml version="1.0" encoding="ISO-8859-1"?>', None), ("", "iso-8859-1"), ("", None)],
+)
+def test_a_feed_in_latin_1(document, prolog, declared):
+    body = (prolog + RSS.replace("Recall", "Aquisição de pão")).encode("cp1252")
+    assert document(body, declared=declared).count("aquisição de pão") == 1
+
+
+def test_html_entities_in_a_feed(document):
+    assert document(RSS.replace("Recall", "P&atilde;o&nbsp;novo")).count("pão novo") == 1
+
+
+def test_a_damaged_feed_gives_what_it_can_and_says_so(document):
+    found = document(URLSET[:-40])
+    assert found.links[0] == "http://site.test/1?a=1&b=2"
+    assert "damaged" in found.problem
+
+
+def test_xml_does_not_open_the_files_that_it_names(document, tmp_path):
+    (tmp_path / "other.txt").write_text("private")
+    entity = f'<!DOCTYPE a [<!ENTITY e SYSTEM "{(tmp_path / "other.txt").as_uri()}">]>'
+    found = document(f'<?xml version="1.0"?>{entity}<act><n>Public &e;</n></act>')
+    assert "Public" in found.text
+    assert "private" not in found.text
+
+
+def test_plain_text(document):
+    found = document("One\r\nline (http://a.test/x).\r\n\r\n\r\nTwo <html>\fThree", "text/plain")
+    assert found.text == "One\nline (http://a.test/x).\n\nTwo <html>\n\nThree"
+    assert (found.links, found.snippets("three")[0].page) == (("http://a.test/x",), 2)
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "problem"),
+    [
+        (b"", "no_text", "empty"),
+        (b"\x89PNG\r\n", "unreadable", "an image"),
+        (b"\xd0\xcf\x11\xe0", "unreadable", "save it as DOCX"),
+        (bytes(range(256)), "unreadable", "not text"),
+        (zipped({"a.txt": "a"}), "unreadable", "a zip"),
+        (docx("a")[:200], "unreadable", "damaged"),
+        (docx(), "no_text", "no text"),
+    ],
+    ids=range(7),
+)
+def test_what_cannot_be_searched_says_why(document, body, status, problem):
+    found = document(body)
+    assert found.status == status
+    assert problem in found.problem
+
+
+@pytest.mark.parametrize(
+    "body", [gzip.compress(b"a" * 2**21), docx("a" * 2**21)], ids=["gz", "docx"]
+)
+def test_limit_on_unpacked_size(document, body, monkeypatch):
+    for module in (choice, office):
+        monkeypatch.setattr(module, "MAX_UNPACKED_BYTES", 2**20)
+    found = document(body)
+    assert (found.status, found.problem) == ("too_large", "It unpacks to over 1 MB.")
+
+
+class Shouting:
+    def accepts(self, content):
+        return content.body.startswith(b"!")
+
+    def read(self, content):
+        return Document(
+            content.location, content.body.decode("ascii").upper(), links=("c", "file:///x")
+        )
+
+
+def test_a_users_reader_comes_first_and_its_links_are_checked(document):
+    found = document("!hi", readers=[Shouting()])
+    assert (found.text, found.links) == ("!HI", ("http://site.test/a/c",))
+    assert document("hi", readers=[Shouting()]).text == "hi"
+    assert document("!é", readers=[Shouting()]).status == "unreadable"
+
+
+SAMPLES = [pdf("a", links=["/x"]), docx("a"), odt("a"), RSS.encode(), b"<html><a href=/x>a</a>"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=250, database=None)
+@given(st.sampled_from(SAMPLES), st.floats(0, 1), st.integers(0, 40), st.binary(max_size=8))
+def test_a_damaged_file_is_read_or_explained(document, sample, where, lost, noise):
+    at = int(where * len(sample))
+    found = document(sample[:at] + noise + sample[at + lost :])
+    assert found.status == "ok" or found.problem
+    assert all(link.startswith("http") for link in found.links)
+    found.text.encode()

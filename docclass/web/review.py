@@ -12,6 +12,8 @@ from docclass.store.decisions import Decisions
 from docclass.store.doubts import Doubt, Replay, load_doubts
 from docclass.store.history import Item, PastRun, results_at
 
+_STATUS_OF = {"blocked": "blocked", "failed": "failed", "stopped": "untried"}
+
 
 @dataclass(frozen=True, slots=True)
 class Standing:
@@ -93,6 +95,14 @@ class Review:
             for source in lost:
                 status, *others = merger.columns((), [source])[len(merger.columns(())) :]
                 row |= dict.fromkeys(others) | {status: doubt.unmatched.get(status)}
-        if not pairs and doubt.unmatched:
-            row |= {column: doubt.unmatched[column] for column in ("match_status", "match_reason")}
+        if not pairs and (unmatched := doubt.unmatched or self._why_none()):
+            row |= {column: unmatched[column] for column in ("match_status", "match_reason")}
         return row
+
+    def _why_none(self) -> Item:
+        """Behind someone else's spider, a crawl with holes cannot say that a row is not there."""
+        for problem in self._run.problems:
+            is_whole = problem["serious"] and problem["subject"] == self._run.source
+            if is_whole and (status := _STATUS_OF.get(problem["kind"])):
+                return {"match_status": status, "match_reason": problem["message"]}
+        return {}

@@ -5,9 +5,10 @@ from typing import Any, ClassVar, Self
 from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from sqlalchemy.exc import DBAPIError
 
 from docclass import __version__, addon
-from docclass.errors import InputError
+from docclass.errors import InputError, RunError
 from docclass.pace import Pace
 from docclass.run import Run
 
@@ -32,7 +33,13 @@ class SourceSpider(Spider):
         spider = super().from_crawler(crawler, *args, **from_scrapyd)
         spider.run = Run(crawler, cls.docclass_job, spider.name)
         spider._apply_config(crawler.settings)
-        spider._configure(arguments)
+        try:
+            spider._configure(arguments)
+        except DBAPIError as error:
+            spider.run.store.close()
+            raise RunError(
+                f"Cannot write the store {spider.run.store.name}: {error.orig}"
+            ) from None
         return spider
 
     def effective_delay(self, delay: float) -> float:

@@ -18,6 +18,7 @@ from docclass.products.scraped import as_dict, as_product
 from docclass.run import Run
 from docclass.senders.delivery import Receipt
 from docclass.store.decisions import Decisions
+from docclass.store.doubts import keep_doubts
 from docclass.store.findings import Findings
 from docclass.store.offers import load_offers, save_offer
 from docclass.text import digest
@@ -52,8 +53,6 @@ class MatchPipeline:
         return cls(crawler)
 
     def open_spider(self) -> None:
-        if self._job:
-            self._run.record.details |= self._job.details()
         if feeds := self._crawler.get_extension(FeedExporter):
             for uri, options in feeds.feeds.items():
                 # A feed that chooses its own items may well want the offers.
@@ -91,14 +90,20 @@ class MatchPipeline:
         return self._other is not None and not self._other.is_offer(item)
 
     def _match(self, job: Job, sources: list[str]) -> Result | None:
-        decisions = Decisions(self._run.store, job.options.catalogue_key())
+        store, record = self._run.store, self._run.record
+        decisions = Decisions(store, job.options.catalogue_key())
         if self._other:
-            return self._other.match(decisions)
-        findings = Findings(self._run.store, job.catalogue, sources)
-        answers = decisions.load(job.catalogue.models, findings.products)
-        result = findings.match(job.matcher, job.merger, answers)
-        findings.keep_links(result.pairs)
-        self._run.record.details["sources"] = sources
+            result = self._other.match(decisions)
+        else:
+            findings = Findings(store, job.catalogue, sources)
+            answers = decisions.load(job.catalogue.models, findings.products)
+            result = findings.match(job.matcher, job.merger, answers)
+            findings.keep_links(result.pairs)
+            record.details["sources"] = sources
+        if result:
+            keep_doubts(
+                store, record, job.options, job.catalogue, job.merger, result, bool(sources)
+            )
         return result
 
     async def _emit(self, job: Job, result: Result) -> None:
@@ -107,10 +112,15 @@ class MatchPipeline:
             run.count(status, count)
         ledger = f"{run.source} {job.options.catalogue_key()}"
         unchanged = 0
-        for model, row in zip(job.catalogue.models, result.rows, strict=True):
-            receipt = Receipt(ledger, digest(model.id, model.name), _version(row), not changes_only)
-            is_news = not (changes_only and row["match_status"] == "untried")
-            if is_news and run.delivery.row(row, receipt):
+        receipts = [
+            None
+            if changes_only and row["match_status"] == "untried"
+            else Receipt(ledger, digest(model.id, model.name), _version(row), not changes_only)
+            for model, row in zip(job.catalogue.models, result.rows, strict=True)
+        ]
+        run.delivery.supersede([*filter(None, receipts)])
+        for row, receipt in zip(result.rows, receipts, strict=True):
+            if receipt and run.delivery.row(row, receipt):
                 await self._send(row)
             else:
                 unchanged += 1

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +13,8 @@ from docclass.store import receipts
 from docclass.store.database import Store
 
 logger = logging.getLogger(__name__)
+
+_VOID = "void"
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +70,20 @@ class Delivery:
 
         return self._deliver(give, receipt)
 
+    def supersede(self, coming: Sequence[Receipt]) -> None:
+        """Void the receipts of earlier versions, before the coming ones are handed out.
+
+        A recipient may get a sale price and never confirm it. When the old price returns, its
+        old receipt must not keep that from it.
+        """
+        for recipient in filter(None, [self._feed, *self._senders]):
+            void = [
+                (each.source, each.key, _VOID)
+                for each in coming
+                if self._version_of(recipient, each) not in (None, _VOID, each.version)
+            ]
+            receipts.save(self._store, recipient.name, void)
+
     def is_due(self, receipt: Receipt, answer: Answer | None = None) -> bool:
         """Whether any recipient lacks it, and wants it if it is an answer."""
         return any(
@@ -112,13 +128,16 @@ class Delivery:
     def _lacks(self, recipient: _Recipient, receipt: Receipt | None) -> bool:
         if receipt is None or receipt.repeat:
             return True
+        return (
+            self._version_of(recipient, receipt) != receipt.version
+            and receipt not in recipient.unconfirmed
+        )
+
+    def _version_of(self, recipient: _Recipient, receipt: Receipt) -> str | None:
         ledger = (receipt.source, recipient.name)
         if ledger not in self._confirmed:
             self._confirmed[ledger] = receipts.load(self._store, *ledger)
-        return (
-            self._confirmed[ledger].get(receipt.key) != receipt.version
-            and receipt not in recipient.unconfirmed
-        )
+        return self._confirmed[ledger].get(receipt.key)
 
     def _confirm(self, recipient: _Recipient) -> None:
         confirmed = [(each.source, each.key, each.version) for each in recipient.unconfirmed]

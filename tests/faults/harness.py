@@ -13,7 +13,7 @@ from support import Reply, Site
 
 from faults.worlds import Cellar, Gazette
 
-NIGHTS = 4
+NIGHTS = 3
 ADDRESSES = ("ana@example.org", "rui@example.org")
 # After these, a recipient may rightly get something twice.
 CRASHES = ("kill_after_cpu", "kill_at_step", "kill_in_mail", "kill_in_webhook", "disk_full")
@@ -64,10 +64,12 @@ def play(seed, launcher, folder):
         usual = user("measure").run({})
         assert usual["status"] == 0, usual["log"]
         disturbed = user("disturbed")
-        for night in range(NIGHTS):
-            if night:
-                world.change()
+        if random.random() < 0.5:
+            disturbed.run({})
+            world.change()
+        for _ in range(NIGHTS):
             disturbed.run(_draw_faults(random, usual))
+            world.change()
         disturbed.run({})
         after_one = {name: set(facts) for name, facts in disturbed.got.items()}
         disturbed.run({})
@@ -153,7 +155,8 @@ class _User:
     def _collect(self):
         for address in ADDRESSES:
             for message in self._mail.mail(address):
-                self.got[address].update(self._world.facts_in_mail(text_of(message)))
+                for fact in self._world.facts_in_mail(text_of(message)):
+                    self._tell(address, fact)
         self._mail.received.clear()
         posted = [each for body in self._hook.bodies for each in body["answers"] + body["rows"]]
         self._hook.requests.clear()
@@ -164,8 +167,13 @@ class _User:
         ):
             for record in records:
                 for fact, id in self._world.facts_in(record):
-                    self.got[name][fact] += 1
+                    self._tell(name, fact)
                     self.ids[fact].add(id)
+
+    def _tell(self, recipient, fact):
+        self.got[recipient][fact] += 1
+        for old in self._world.outdated_by(fact):
+            del self.got[recipient][old]
 
     def _table(self):
         table = "docclass_answers" if self._world.job == "classify" else "docclass_rows"

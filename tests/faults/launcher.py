@@ -25,7 +25,7 @@ _PRELOADED = """
     scrapy.core.downloader.handlers.http11 scrapy.extensions.remote_control tldextract protego
     scrapy.extensions.telnet docclass.exporters docclass.web.report docclass.pipelines.match
     docclass.pipelines.search docclass.pipelines.send numpy.ma sqlite3
-""".split()
+"""
 _HUNG_SECONDS = 180
 
 
@@ -63,7 +63,7 @@ class Launcher:
 
 
 def _serve():
-    for module in _PRELOADED:
+    for module in _PRELOADED.split():
         import_module(module)
     import_module("docclass.senders.tls").verifying_context(None)
     gc.freeze()

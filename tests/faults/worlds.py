@@ -77,6 +77,9 @@ class Gazette:
             for fact in re.findall(r"lot\d+", json.dumps(answer["snippets"])):
                 yield fact, answer["id"]
 
+    def outdated_by(self, fact):
+        return []
+
     def owed(self, undisturbed, got):
         """News that came and went is owed to all if anyone heard of it, and so is its removal."""
         heard = set().union(*got.values())
@@ -98,12 +101,14 @@ class Cellar:
     """A shop with a search page. Prices move, and wines come into stock."""
 
     job = "enrich"
-    _ESTATES = "Melro Raposa Coruja Lontra Texugo Falcão Javali Gineta".split()
+    _ESTATES = ("Melro", "Raposa", "Coruja", "Lontra", "Texugo", "Falcão", "Javali", "Gineta")
 
     def __init__(self, site, random):
         self._site, self._random, self._numbers = site, random, count(100)
         self._wines = [f"Quinta {name} Tinto {2011 + n}" for n, name in enumerate(self._ESTATES)]
         self._prices = {number: next(self._numbers) for number in range(6)}
+        self._first_prices = dict(self._prices)
+        self._wine_at = {f"price {price}": number for number, price in self._prices.items()}
 
     def config(self):
         return f"""
@@ -119,8 +124,12 @@ class Cellar:
         return ["crawl", "source", "-a", "changes_only=true"]
 
     def change(self):
-        for number in self._random.sample(range(len(self._wines)), 3):
-            self._prices[number] = next(self._numbers)
+        for number in self._random.sample(range(len(self._wines)), 4):
+            first = self._first_prices.get(number)
+            # A sale ends: whoever heard of the sale must hear that too.
+            returns = first and first != self._prices[number] and self._random.random() < 0.6
+            self._prices[number] = first if returns else next(self._numbers)
+            self._wine_at[f"price {self._prices[number]}"] = number
 
     def publish(self):
         def search(call):
@@ -138,6 +147,10 @@ class Cellar:
         row = record.get("row", record)
         if row["match_status"] == "matched":
             yield f"price {row['match_price']:.0f}", None
+
+    def outdated_by(self, fact):
+        wine = self._wine_at[fact]
+        return [other for other in self._wine_at if self._wine_at[other] == wine and other != fact]
 
     def owed(self, undisturbed, got):
         """A row stands for the present: a price that has since moved again is owed to nobody."""

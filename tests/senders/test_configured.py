@@ -1,5 +1,5 @@
 import pytest
-from sending import answer, senders
+from sending import answer, row, senders
 
 from docclass import InputError, Sender, Summary
 from docclass.senders.configured import make_sender
@@ -88,3 +88,19 @@ def test_a_refused_address_is_retried_alone(mail, tmp_path):
     mail.refused.clear()
     assert run() == run() == []
     assert [to for to, _ in mail.received] == [["a@example.org"], ["b@example.org"]]
+
+
+def test_a_price_that_returns_is_sent_after_an_unconfirmed_change(hook, tmp_path):
+    def run(price, confirmed=True):
+        with Store(tmp_path / "store.db") as store:
+            made = senders("enrich", app=HOOK | {"url": hook.url})
+            delivery, receipt = Delivery(store, made, has_feed=False), Receipt("s", "7", str(price))
+            delivery.supersede([receipt])
+            delivery.row(row(price=price), receipt)
+            (delivery if confirmed else made[0]).close(Summary("shop", "enrich", True))
+
+    run(10)
+    run(8, confirmed=False)
+    run(10)
+    run(10)
+    assert [body["rows"][0]["row"]["match_price"] for body in hook.bodies] == [10, 8, 10]

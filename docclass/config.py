@@ -28,6 +28,7 @@ DEFAULT_STORE = "docclass.db"
 MAX_CONFIG_BYTES = 5 * 2**20
 
 _BUILT_IN_SOURCES = ("documents", "sites", "shop", "shops")
+_BACKSLASHES = " Put text with backslashes in 'single quotes'."
 _FILE_KEYS = {"catalogue", "queries", "classifier", "start", "listing", "ca_file"}
 
 
@@ -75,8 +76,11 @@ def load_config(settings: BaseSettings) -> Config:
     values = _read(path)
     if isinstance(version := values.get("version"), int) and version > CONFIG_VERSION:
         raise InputError(f"{path} has version {version}, for a newer docclass. Upgrade docclass.")
-    values["store"] = _anchored(values.get("store", DEFAULT_STORE), home)
-    _anchor_files(values, path.absolute().parent)
+    try:
+        values["store"] = _anchored(values.get("store", DEFAULT_STORE), home)
+        _anchor_files(values, path.absolute().parent)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     return Config.parse(_with_shared_keys(values), str(path))
 
 
@@ -111,6 +115,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is larger than {MAX_CONFIG_BYTES >> 20} MB. Is it the config?")
     if (text := decode(data)) is None:
         raise InputError(f"{path} is not text. Save it as UTF-8.")
+    text = re.sub("\r+\n?", "\n", text)
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -122,8 +127,12 @@ def _advice(text: str, error: Exception) -> str:
     line = text.split("\n")[int(place[1]) - 1] if place else ""
     if set(line) & set("“”‘’"):
         return " Use straight quotes."
+    if odd := re.search(r"[^\S \t]|[\u200b-\u200f\ufeff]", line):
+        return f" Retype the line: it holds an unusual space, U+{ord(odd[0]):04X}."
+    if line.startswith("```"):
+        return " Remove the lines of ``` that were pasted with it."
     if "\\" in line:
-        return " Put text with backslashes in 'single quotes'."
+        return _BACKSLASHES
     return " Text goes in quotes." if "Invalid value" in str(error) else ""
 
 
@@ -154,6 +163,11 @@ def _anchor_files(values: dict[str, Any], folder: Path) -> None:
 def _anchored(value: Any, folder: Path) -> Any:
     if isinstance(value, list):
         return [_anchored(each, folder) if isinstance(each, str) else each for each in value]
-    if isinstance(value, str) and value and "://" not in value and not value.startswith("${"):
-        return os.path.join(folder, os.path.expanduser(value))  # noqa: PTH111, PTH118
-    return value
+    if not isinstance(value, str) or not value.strip():
+        return value
+    # "C:\temp\new.csv" is valid TOML, with a tab and a line end in it.
+    if re.search(r"[\0-\x1f]", value) and ("\0" in value or "://" not in value):
+        raise InputError(f"{value[:80]!r} holds a control character.{_BACKSLASHES}")
+    if "://" in value or value.startswith("${"):
+        return value
+    return os.path.join(folder, os.path.expanduser(value))  # noqa: PTH111, PTH118

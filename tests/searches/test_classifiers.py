@@ -55,6 +55,18 @@ def test_the_deciding_passage_changes_only_with_its_own_words(topics):
     assert passages(WINE) != passages(WINE.replace("fine", "poor"))
 
 
+def test_a_text_that_speaks_for_every_label_still_shows_a_passage(topics):
+    (answer,) = ClassifierSearch(topics).search(page("wine goal nurses clinic match grapes"))
+    assert len(answer.snippets) == 1
+
+
+@pytest.mark.parametrize(
+    "text", [" ", "?!", "\n\n\n", "½ \ud800 ﬁ\xad", "wine " * 300_000], ids=len
+)
+def test_any_text_gets_an_answer(topics, text):
+    assert len(ClassifierSearch(topics).search(page(text))) == 1
+
+
 def test_labels_and_minimum_confidence_filter_answers(topics):
     assert ClassifierSearch(topics).matches(page("unknown words"))
     assert not ClassifierSearch(topics, min_confidence=0.8).matches(page("unknown words"))

@@ -23,7 +23,11 @@ _MAX_PASSAGES_ASKED = 100
 def by_words(layout: Layout, terms: Terms, weights: NDArray[np.float64]) -> tuple[Snippet, ...]:
     """From the weight of each word, with the weightiest marked."""
     passage_of = np.searchsorted(layout.passages, terms.starts, side="right") - 1
-    scores = np.bincount(passage_of, weights) / np.sqrt(np.bincount(passage_of) + _PADDING_WORDS)
+    sizes = np.sqrt(np.bincount(passage_of) + _PADDING_WORDS)
+    scores = np.bincount(passage_of, weights) / sizes
+    if not (scores > 0).any():
+        # It won because the other labels did worse: show what speaks for it at all.
+        scores = np.bincount(passage_of, weights.clip(0)) / sizes
     snippets = []
     for number in _best(scores):
         words = np.arange(*passage_of.searchsorted([number, number + 1]))
@@ -39,9 +43,11 @@ def by_passages(layout: Layout, estimator: Estimator, label: int) -> tuple[Snipp
     """From what a pipeline says of each passage, against what it says of no text at all."""
     spans = [layout.unit(layout.passages, (start, start + 1)) for start in layout.passages]
     spans = sorted(sorted(spans, key=lambda span: span[0] - span[1])[:_MAX_PASSAGES_ASKED])
+    spans = [span for span in spans if not layout.text[slice(*span)].isspace()]
     texts = [layout.text[start:end] for start, end in spans]
     blank, *each = estimator.confidences(["", *texts])[:, label]
-    return tuple(layout.opening(spans[number]) for number in _best(np.array(each) - blank))
+    best = _best(np.array(each) - blank) or np.argsort(each)[-1:].tolist()
+    return tuple(layout.opening(spans[number]) for number in best)
 
 
 def _best(scores: NDArray[np.float64]) -> list[int]:

@@ -40,13 +40,13 @@ class Examples:
 def read_examples(
     path: Path, options: ReadOptions, *, multi_label: bool = False, spellings: tuple[str, ...] = ()
 ) -> Examples:
-    """`spellings` are labels already known, for those that differ only in case."""
+    """`spellings` are labels already known, for those that differ only in how they are typed."""
     found = _from_folder(path, options) if path.is_dir() else _from_table(path, options.encoding)
     if not found.texts:
         raise InputError("\n".join([f"{path} has no example with text.", *found.notes[:10]]))
-    known = {label.casefold(): label for label in spellings}
+    known = {_spelling(label): label for label in spellings}
     labels = [
-        frozenset(known.setdefault(_tidy(label).casefold(), _tidy(label)) for label in sorted(each))
+        frozenset(known.setdefault(_spelling(label), _tidy(label)) for label in sorted(each))
         for each in found.labels
     ]
     labels_of: dict[str, frozenset[str]] = {}
@@ -61,6 +61,10 @@ def read_examples(
             f"'{cell_text(min(torn))[:40]}'). If it can have several, add --multi-label."
         )
     return Examples(found.texts, labels, found.notes)
+
+
+def _spelling(label: str) -> str:
+    return unicodedata.normalize("NFKC", _tidy(label)).casefold().removesuffix(".")
 
 
 def _tidy(label: str) -> str:

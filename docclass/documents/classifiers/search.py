@@ -44,7 +44,7 @@ class ClassifierSearch(Search):
         self.name, self.min_confidence = name or "classifier", float(min_confidence)
         self.labels = frozenset([labels] if isinstance(labels, str) else map(str, labels))
         self.groups = frozenset([groups] if isinstance(groups, str) else groups)
-        known = self._model.labels
+        self.known_labels = known = self._model.labels
         for label in sorted(self.labels.difference(known)):
             raise InputError(f"'{self.name}' has no label '{label}'. {suggest(label, known)}")
         self._wanted = np.array([not self.labels or label in self.labels for label in known])

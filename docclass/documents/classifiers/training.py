@@ -20,9 +20,10 @@ from docclass.errors import InputError
 
 MAX_EXAMPLES = 200_000
 MAX_LABELS = 500
+MAX_EXAMPLES_TIMES_LABELS = 20_000_000
 MAX_TOTAL_CHARACTERS = 200_000_000
-FOLDS = 5
 
+_FOLDS = 5
 # The commonest terms are kept: at most this many, and fewer if there are many labels.
 _MAX_TERMS, _MAX_WEIGHTS = 300_000, 25_000_000
 # With fewer examples, a term that is in just one of them is still worth keeping.
@@ -84,10 +85,11 @@ def _check(texts: Sequence[str], sets: Sequence[frozenset[str]], names: Sequence
             f"There are {len(names):,} labels, such as '{names[0][:60]}'; "
             f"the limit is {MAX_LABELS}. Join some of them."
         )
-    if len(texts) > MAX_EXAMPLES or sum(map(len, texts)) > MAX_TOTAL_CHARACTERS:
+    most = min(MAX_EXAMPLES, MAX_EXAMPLES_TIMES_LABELS // len(names))
+    if len(texts) > most or sum(map(len, texts)) > MAX_TOTAL_CHARACTERS:
         raise InputError(
             f"There are {len(texts):,} examples, with {sum(map(len, texts)):,} characters; the "
-            f"limits are {MAX_EXAMPLES:,} and {MAX_TOTAL_CHARACTERS:,}. Train on a sample."
+            f"limits are {most:,} and {MAX_TOTAL_CHARACTERS:,}. Train on a sample."
         )
 
 
@@ -119,7 +121,7 @@ def _folds(texts: Sequence[str], truth: NDArray[np.bool_]) -> NDArray[np.intp]:
     shuffled = np.random.default_rng(0).permutation(len(texts))
     fold_of: dict[str, int] = {}
     for number in shuffled[rarest[shuffled].argsort(kind="stable")].tolist():
-        fold_of.setdefault(texts[number], len(fold_of) % FOLDS)
+        fold_of.setdefault(texts[number], len(fold_of) % _FOLDS)
     return np.array([fold_of[text] for text in texts])
 
 

@@ -57,6 +57,8 @@ def _exact(char: str) -> str:
     if not is_letter(char):
         return char
     plain = "".join(_PUNCTUATION.get(each, each) for each in unicodedata.normalize("NFKD", char))
+    # Some unfold with a sign at one end, as ⑴ and ŀ do.
+    plain = re.sub(r"^[('.·⁄]|[)'.·⁄]$", " ", plain)
     # A footnote mark or a fraction is not part of the word before it; the 2 of CO₂ is.
     apart = unicodedata.category(char) == "No" and not "₀" <= char <= "₉"
     if _UNSPACED.match(char):

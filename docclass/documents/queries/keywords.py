@@ -36,6 +36,7 @@ class KeywordSearch(Search):
         self.groups = frozenset([groups] if isinstance(groups, str) else groups)
         root = parse(query, exact)
         self._root = root if scope == "document" else Within((root,), scope)
+        self._fingerprint = digest(query.strip(), scope, "exact" if exact else "")
 
     def search(self, document: Document) -> list[Answer]:
         return self._answers(Scan(document, self._finder))
@@ -57,7 +58,7 @@ class KeywordSearch(Search):
 
     @property
     def fingerprint(self) -> str:
-        return digest(self.query.strip(), self.scope, "exact" if self.exact else "")
+        return self._fingerprint
 
     def __str__(self) -> str:
         return self.name

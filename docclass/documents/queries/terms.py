@@ -64,8 +64,7 @@ class Term:
             if not scan.layout.in_one_block(start, end):
                 return None
             written = _LINE_END_HYPHEN.sub(_WRAP, written)
-        # A few letters, such as ŉ and ŀ, unfold with a sign at one end.
-        if not self._spelling.fullmatch((EXACT if self.exact else LOOSE)(written).strip(" '·")):
+        if not self._spelling.fullmatch((EXACT if self.exact else LOOSE)(written).strip(" ")):
             return None
         if (text[start].isdigit() and _NUMBER_GOES_ON.match(text, start - 1)) or (
             self.parts[-1][-1].isdigit() and _NUMBER_GOES_ON.match(text, end)

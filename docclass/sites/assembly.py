@@ -9,6 +9,7 @@ from docclass.documents.search import Search
 from docclass.documents.storage import Storage
 from docclass.errors import InputError
 from docclass.run import Run, parts
+from docclass.senders.routing import check_routes
 from docclass.sites.recall import Recall
 from docclass.sites.searches import configured_searches, make_searches
 from docclass.sites.site import Parts, Site, Visit
@@ -32,6 +33,7 @@ def open_sites(run: Run, names: Sequence[str | None], given: SiteArguments) -> l
         sites.append(Site(run, name, options, Parts([*own, *shared], readers, storages, memory)))
     if given.stored and given.forget:
         raise InputError("Give either stored or forget.")
+    _check_routes(run, sites)
     locked = [site.key for site in sites if (site.remembers or given.forget) and not given.stored]
     run.begin(locked, silent=given.stored or given.forget)
     if memory:
@@ -43,6 +45,20 @@ def open_sites(run: Run, names: Sequence[str | None], given: SiteArguments) -> l
             if site.recall.is_baseline:
                 run.say(f"{site.name}: setting a baseline. Nothing found now is reported.")
     return sites
+
+
+def _check_routes(run: Run, sites: Sequence[Site]) -> None:
+    senders, configured = run.config.senders, run.config.sites
+    groups = [each.group for each in (*configured.values(), *(site.options for site in sites))]
+    check_routes(senders, "groups", set(filter(None, groups)))
+    searches = [search for site in sites for search in site.parts.searches]
+    labels = {label for each in searches for label in getattr(each, "known_labels", ())}
+    check_routes(senders, "except_labels", labels)
+    # A site that is not in this run may bring searches and labels of its own.
+    running = {site.name for site in sites}
+    if not any(each.asks_something for name, each in configured.items() if name not in running):
+        check_routes(senders, "searches", {*map(str, searches), *run.config.searches})
+        check_routes(senders, "labels", labels)
 
 
 def forget(site: Site) -> list[Visit]:

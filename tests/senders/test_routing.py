@@ -1,7 +1,12 @@
 """Real crawls, with the senders of a config."""
 
+import pytest
 from receivers import html_of, text_of
 from support import Reply, Site, crawl_args, docclass, page
+
+from docclass import InputError
+from docclass.senders.options import SenderOptions
+from docclass.senders.routing import check_routes
 
 CLIENTS = """
 [all_sites]
@@ -111,3 +116,22 @@ def test_a_confidential_document_goes_only_elsewhere(tmp_path, hook):
         for (path, _, _), body in zip(hook.requests, hook.bodies, strict=True)
     }
     assert got == {"/office": [f"{site.url}/"], "/counsel": [f"{site.url}/deal"]}
+
+
+def test_a_misspelt_route_is_refused_before_any_request(tmp_path, hook):
+    (tmp_path / "docclass.toml").write_text(
+        f"""
+        sites.harbour = {{ start = "{hook.url}/", query = "x", group = "harbour" }}
+        senders.client = {{ type = "webhook", url = "{hook.url}/", groups = "Harbor" }}
+        """
+    )
+    assert "Did you mean 'harbour'" in docclass("crawl", "sites", cwd=tmp_path, status=2).stderr
+    assert not hook.requests
+
+
+def test_a_route_for_another_run_is_not_a_misspelling():
+    keys = {"type": "sql", "url": "sqlite:///x", "groups": "client2, bolt, client1"}
+    tables = {"client": SenderOptions.parse(keys, "")}
+    check_routes(tables, "groups", {"client1", "acme"})
+    with pytest.raises(InputError, match="'bolt'"):
+        check_routes(tables, "groups", {"client1", "Bolt"})

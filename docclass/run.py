@@ -59,6 +59,7 @@ class Run:
         self.counts: Counter[str] = Counter()
         self.problems: list[Problem] = []
         self.summary: Summary | None = None
+        self.is_worker = False
         # Called at the end, in this order; `after_delivery` only if every recipient confirmed.
         self.before_delivery: list[Callable[[], None]] = []
         self.after_delivery: list[Callable[[], None]] = []
@@ -85,7 +86,7 @@ class Run:
         self.store = open_store(settings, self.config)
         try:
             for name in locks:
-                self.store.lock(name)
+                self.store.lock(name, shared=self.is_worker)
             self.record = RunRecord(self.store, self.source, self.job)
             self.record.details |= settings.getdict("DOCCLASS_RUN_DETAILS")
         except BaseException:

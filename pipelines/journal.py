@@ -19,7 +19,8 @@ class JournalPipeline:
         return cls(cast(Any, crawler.spider).journal)
 
     def process_item(self, item: Any) -> Any:
-        if isinstance(item, Report):
+        # The store keeps the news of a source that remembers.
+        if isinstance(item, Report) and not item.ledger:
             try:
                 self._journal.keep(item)
             except CutOff:

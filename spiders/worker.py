@@ -42,7 +42,8 @@ class WorkerSpider(DocumentsSpider):
 
     def _configure(self, arguments: dict[str, Any]) -> None:
         settings = self.crawler.settings
-        self._refuse_memory(SiteArguments.parse(arguments, "-a"))
+        self._refuse_lone_work(SiteArguments.parse(arguments, "-a"))
+        self.run.is_worker = True
         self.member = Member(redis_url(settings), settings)
         # For the names of feeds: %(worker)s.
         self.worker = self.member.name
@@ -59,6 +60,8 @@ class WorkerSpider(DocumentsSpider):
         self._homes: set[str] = set()
         self._has_room = asyncio.Event()
         addon.add_components(settings, _COMPONENTS)
+        self._recalls = {key: each for key in self.walks if (each := self.walks[key].site.recall)}
+        self.run.before_delivery[:0] = [recall.catch_up for recall in self._recalls.values()]
         self.run.after_delivery.append(self.member.confirm)
         self.run.finally_.append(self.member.leave)
         self.crawler.signals.connect(self.member.fall_silent, signals.engine_stopped)
@@ -66,21 +69,24 @@ class WorkerSpider(DocumentsSpider):
     async def start(self) -> AsyncIterator[Any]:
         """Lasts as long as the crawl, which keeps the spider open while others hold all tasks."""
         try:
-            self.run.say(self.member.join(digest(*(_asked(walk.site) for walk in self._shared))))
+            crawl = digest(*(_asked(walk.site) for walk in self._shared))
+            self.run.say(self.member.join(crawl, [*self._recalls]))
             for walk in self._shared:
                 await self._work_through(walk, walk.begin())
-            while not self.run.stopping and not await self._take_tasks():
+            while not self.run.stopping:
+                if (reply := await self._take_tasks()).get("may_leave"):
+                    await self._conclude(is_last=reply["is_last"])
+                    break
+                await asyncio.sleep(0)  # Tasks that need no request must not hold up those that do.
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._has_room.wait(), _POLL_SECONDS)
-            if not self.run.stopping:
-                await self._conclude()
         except CutOff as error:
             self.run.report(Problem("failed", f"worker {self.worker}", str(error), serious=True))
         return
         yield
 
-    async def _take_tasks(self) -> bool:
-        """True when the crawl has ended, and it is this worker's turn to leave."""
+    async def _take_tasks(self) -> Any:
+        """Returns the reply of Redis."""
         settings = self.crawler.settings
         self._has_room.clear()
         self.journal.keep_problems()
@@ -100,21 +106,16 @@ class WorkerSpider(DocumentsSpider):
         if reply["tasks"]:
             self._has_room.set()
         self.run.progress(int(reply["done"]), int(reply["total"]))
-        return bool(reply.get("may_leave"))
+        return reply
 
     async def _begin_task(
         self, walk: SharedWalk, url: str, height: int, priority: int, leads: str
     ) -> None:
-        walk.frontier.learn(url, height)
         location = walk.site.location(url, height)
-        if not (url.startswith("http") or walk.site.territory.contains(url)):
-            # Whoever can write to Redis must not be able to read this machine's files.
-            walk.site.report("blocked", url, "it was in the queue, and is not part of the source")
-            walk.finish_task(url, was_fetched=False)
-        elif leads:
-            await self._work_through(walk, walk.again(location, leads))
+        if (steps := walk.without_fetch(location, leads)) is not None:
+            await self._work_through(walk, steps)
             if not self.run.stopping:
-                walk.finish_task(url, was_fetched=False)
+                walk.finish_task(url, counts=not leads)
         else:
             self._held[lane_of(url)] += 1
             request = self._request(walk, Fetch(location, priority, url in walk.starts))
@@ -146,15 +147,15 @@ class WorkerSpider(DocumentsSpider):
                 self.logger.exception("Error on %s", url)
                 self.run.crashed(url, error)
             self.journal.keep_problems()
-            walk.finish_task(url, was_fetched=True)
+            walk.finish_task(url)
         self._held -= Counter([lane_of(url)])
         self._has_room.set()
 
-    async def _conclude(self) -> None:
+    async def _conclude(self, *, is_last: bool) -> None:
         for report in self.journal.inherit(self._shared[0].site):
             await self._process(report)
         for walk in self._shared:
-            await self._work_through(walk, walk.finish())
+            await self._work_through(walk, walk.conclude(is_last=is_last))
 
     async def _work_through(self, walk: Walk, steps: Iterable[Step]) -> None:
         for item in self._outputs(walk, takewhile(lambda _: not self.run.stopping, steps)):
@@ -188,14 +189,14 @@ class WorkerSpider(DocumentsSpider):
         number, _, url = task.partition(" ")
         return self._shared[int(number)], url
 
-    def _refuse_memory(self, given: SiteArguments) -> None:
+    def _refuse_lone_work(self, given: SiteArguments) -> None:
         for name in self._site_names():
             options = given.over(self.run.config.sites[name]) if name else given
-            for key in ("remember", "stored", "forget"):
+            for key in ("removed", "stored", "forget"):
                 if getattr(options, key):
                     raise InputError(
                         f"{name or self.name}: `{key}` cannot be shared among workers. "
-                        "Turn it off, or run alone with -s DOCCLASS_REDIS_URL=."
+                        "Turn it off, or run alone with -s DOCCLASS_REDIS_URL=''."
                     )
 
     def _lock_feeds(self) -> None:
@@ -214,5 +215,5 @@ class WorkerSpider(DocumentsSpider):
 def _asked(site: Site) -> str:
     """Workers that ask the same of the same sources share a crawl."""
     options = site.options
-    scope = (site.starts, options.include, options.exclude, options.max_pages)
+    scope = (site.starts, options.include, options.exclude, options.max_pages, site.remembers)
     return digest(site.key, repr(scope), site.reading, *sorted(site.search_keys))

@@ -4,6 +4,7 @@ import json
 import math
 import secrets
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.resources import files
 from typing import Any
@@ -54,10 +55,18 @@ class Member:
         source = files(__package__).joinpath("data/crawl.lua").read_text("utf-8")
         self._script = self._redis.register_script(source)
 
-    def join(self, crawl: str) -> str:
+    def join(self, crawl: str, remembered: Sequence[str]) -> str:
         """Returns what happened, in words."""
         self._prefix = f"docclass:{FORMAT}:crawl:{crawl}:"
-        found = self.call("join", timeout=self._timeout * 1000, resume_within=RESUME_HOURS * 3.6e6)
+        found = self.call(
+            "join",
+            sources=[f"docclass:{FORMAT}:source:{source}" for source in remembered],
+            timeout=self._timeout * 1000,
+            resume_within=RESUME_HOURS * 3_600_000,
+        )
+        if found.get("is_busy"):
+            self.fault = "its source is being crawled with other searches or rules; wait for that"
+            raise CutOff(self.fault)
         # A thread, so that a slow search is not taken for death.
         threading.Thread(target=self._beat, daemon=True).start()
         if found["others"]:

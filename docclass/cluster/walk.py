@@ -11,6 +11,7 @@ from docclass.documents.location import Location
 from docclass.documents.storage import path_of
 from docclass.pace import host_of
 from docclass.sites.walk import Fetch, Step, Walk
+from docclass.store.documents import Known
 
 
 def lane_of(url: str) -> str:
@@ -97,12 +98,39 @@ class SharedWalk(Walk):
         if self._member.call("offer", site=self._number, tasks=tasks, most=most):
             self._cut_short()
 
-    def again(self, location: Location, packed: str) -> Iterator[Step]:
-        """A finished task was found higher up. It is followed again, and not fetched."""
-        leads = unpack(packed)
-        if "redirect" in leads:
-            return self._visit(self.frontier.redirect(location, leads["redirect"]))
-        return self._visit(self.frontier.follow(location, leads["links"]))
+    def without_fetch(self, location: Location, packed: str) -> Iterator[Step] | None:
+        """The steps of a task that needs no request. `packed` says where a finished one leads."""
+        site, url = self.site, location.url
+        self.frontier.learn(url, location.height)
+        if not (url.startswith("http") or site.territory.contains(url)):
+            # Whoever can write to Redis must not be able to read this machine's files.
+            site.report("blocked", url, "it was in the queue, and is not part of the source")
+            return iter(())
+        if packed:  # It was found higher up.
+            if "redirect" in (leads := unpack(packed)):
+                return self._visit(self.frontier.redirect(location, leads["redirect"]))
+            return self._visit(self.frontier.follow(location, leads["links"]))
+        known = site.recall.known(url) if site.recall else None
+        if known and super()._can_wait(known) and self.arrive(location, url)[0]:
+            return self._visit(self._pass_over(known, location))
+        return None
+
+    def conclude(self, *, is_last: bool) -> Iterator[Step]:
+        """The last worker ends the pass, and delivers the news that any recipient still lacks."""
+        site = self.site
+        self.tell_of_files_elsewhere()
+        if site.recall and is_last:
+            reached = not any(
+                problem.serious and site.territory.contains(problem.subject)
+                for problem in site.run.problems
+                if problem.kind != "error"
+            )
+            site.recall.catch_up()
+            # Nobody knows all that failed, so no later run may prune on the word of this one.
+            site.recall.finish(reached=reached, whole=False)
+            site.recall.close()
+            site.run.delivery.catch_up()
+            yield from site.recall.backlog()
 
     def arrive(self, origin: Location, url: str) -> tuple[Location | None, Iterator[Step]]:
         location, steps = super().arrive(origin, url)
@@ -110,7 +138,7 @@ class SharedWalk(Walk):
             self._reading[origin.url] = url
         return location, steps
 
-    def finish_task(self, url: str, *, was_fetched: bool) -> None:
+    def finish_task(self, url: str, *, counts: bool = True) -> None:
         """Call it once the task's links have been offered and its answers are in the journal."""
         read = self._reading.pop(url, None)
         # Another task, redirected here, may still be reading this address.
@@ -121,8 +149,12 @@ class SharedWalk(Walk):
             task=self.task(url),
             read=self.task(read) if read else False,
             followed=[(self.task(each), *followed.pop(each)) for each in followed.keys() & own],
-            counts=was_fetched,
+            counts=counts,
         )
+
+    def _can_wait(self, known: Known) -> bool:
+        """Left to the worker that takes the task."""
+        return False
 
     def _cut_short(self) -> None:
         if not self._is_full:

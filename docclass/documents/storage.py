@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from os.path import isdir
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -87,7 +88,8 @@ class Territory:
     def adopt(self, start: str) -> None:
         if start.startswith("file:"):
             home = _address(start)
-            home = home if path_of(start).is_dir() else home.rpartition("/")[0]
+            # Path.is_dir raises where a folder above is closed to this user.
+            home = home if isdir(path_of(start)) else home.rpartition("/")[0]  # noqa: PTH112
         else:
             home = _address(start).partition("/")[0]
         self._homes += (home.rstrip("/") + "/",)

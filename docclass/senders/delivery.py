@@ -91,6 +91,10 @@ class Delivery:
             for recipient in filter(None, [self._feed, *self._senders])
         )
 
+    def catch_up(self) -> None:
+        """Read the receipts again, as other workers of this crawl have added theirs."""
+        self._confirmed.clear()
+
     def notify(self, tell: Callable[[Sender], None]) -> None:
         for recipient in self._senders:
             self._attempt(recipient, tell)

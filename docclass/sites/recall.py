@@ -55,6 +55,8 @@ class Recall:
         self.is_first = not state.passes and not state.began_at
         self.is_baseline = self._options.baseline and not state.passes
         self._resumed = state.began_at is not None
+        # Otherwise no document can wait or has had its turn, and none need be looked up early.
+        self.spares_requests = self._resumed or self._options.revisit_days > 0
         self._run_began_at = now()
         self._began_at = state.began_at or self._run_began_at
         self._trusted_since = max(self._began_at, _ago(RESUME_HOURS / 24))
@@ -183,6 +185,12 @@ class Recall:
         if reached and (days := self._silent_for()):
             message = f"nothing new for {days} days; check that it has not moved"
             self._site.report("silent", self._site.name, message)
+
+    def catch_up(self) -> None:
+        """Take up the state that other workers of this pass have stored."""
+        mine, self._state = self._state, SourceState(**self.archive.state())
+        days = sorted({*mine.active_days, *self._state.active_days})
+        self._state.active_days = days[-_ACTIVE_DAYS_KEPT:]
 
     def close(self) -> None:
         self.archive.flush()

@@ -53,7 +53,7 @@ class Walk:
     def begin(self) -> Iterator[Step]:
         site = self.site
         for start in site.starts:
-            if start.url.startswith("file:") and path_of(start.url).is_dir():
+            if start.url.startswith("file:") and os.path.isdir(path_of(start.url)):  # noqa: PTH112
                 yield from self._folder(start, is_start=True)
             elif self.frontier.add(start):
                 yield Fetch(start, self._priority(start), is_start=True)
@@ -119,11 +119,14 @@ class Walk:
                     self._checking.add(known.url)
                     yield Fetch(location, 0)
 
-    def finish(self) -> Iterator[Step]:
-        site = self.site
+    def tell_of_files_elsewhere(self) -> None:
         for host, count in self._files_elsewhere.most_common(10):
             message = f"linked files there were not read ({count:,}); add {host} to `include`"
-            site.report("blocked", host, message)
+            self.site.report("blocked", host, message)
+
+    def finish(self) -> Iterator[Step]:
+        site = self.site
+        self.tell_of_files_elsewhere()
         if site.recall:
             if self._is_reached:
                 yield from filter(None, map(site.recall.remove, self._gone))
@@ -153,17 +156,23 @@ class Walk:
                 yield from self._behind(location)
                 continue
             priority = self._priority(location) + boost
-            if recall and (known := recall.known(location.url)):
-                if recall.can_wait(known) and self.frontier.claim(location.url):
-                    self.site.run.count("not_due")
-                    document = known.document(location)
-                    self._tell_of(document)
-                    waiting += self.frontier.follow(location, document.links)
+            if recall and recall.spares_requests and (known := recall.known(location.url)):
+                if self._can_wait(known) and self.frontier.claim(location.url):
+                    waiting += self._pass_over(known, location)
                     continue
                 priority += _LAST * recall.had_its_turn(known)
             fetches.append(Fetch(location, priority))
         # Scrapy sends the first before it has seen the last.
         yield from sorted(fetches, key=lambda fetch: -fetch.priority)
+
+    def _can_wait(self, known: Known) -> bool:
+        return bool(self.site.recall and self.site.recall.can_wait(known))
+
+    def _pass_over(self, known: Known, location: Location) -> list[Location]:
+        self.site.run.count("not_due")
+        document = known.document(location)
+        self._tell_of(document)
+        return self.frontier.follow(location, document.links)
 
     def _folder(self, folder: Location, is_start: bool = False) -> Iterator[Step]:
         is_empty = True

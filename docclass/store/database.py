@@ -60,8 +60,16 @@ class Store:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
-    def lock(self, source: str) -> None:
-        """Keep other runs off `source` until `close`, or until this process ends."""
+    def lock(self, source: str, *, shared: bool = False) -> None:
+        """Keep other runs off `source` until `close`, or until this process ends.
+
+        The workers of one crawl hold the lock together, as `shared`.
+        """
+        if self.path and shared:
+            raise InputError(
+                f"Workers that remember need one store for all, and {self.name} is a file. Set "
+                "DOCCLASS_STORE to a PostgreSQL URL, or run alone with -s DOCCLASS_REDIS_URL=''."
+            )
         if self.path:
             file = Path(f"{self.path.resolve()}-locks", digest(source))
             with suppress(Timeout):
@@ -76,7 +84,8 @@ class Store:
             connection.exec_driver_sql("SET tcp_keepalives_interval = 10")
             # Locks belong to the database, which may hold a store in each schema.
             key = digest(connection.dialect.default_schema_name or "", source)
-            taken = connection.scalar(select(func.pg_try_advisory_lock(int(key[:15], 16))))
+            take = func.pg_try_advisory_lock_shared if shared else func.pg_try_advisory_lock
+            taken = connection.scalar(select(take(int(key[:15], 16))))
             connection.commit()
             if taken:
                 return

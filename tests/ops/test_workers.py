@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import pytest
 import redis
-from servers import free_port, redis_server
+from servers import free_port, postgres_server, redis_server
 from support import (
     Reply,
     Site,
@@ -165,6 +165,59 @@ def test_a_killed_workers_pages_answers_and_problems_are_taken_over(crew, site):
     assert site.asked.count("/early") == 1
     assert "/dead" in survivor.said
     assert crew.keys() == []
+
+
+def test_nobody_leaves_before_a_silent_worker_is_known_to_be_dead(crew, site):
+    """The victim holds no page, only an answer."""
+    killed = threading.Event()
+    site.pages["/"] = lambda call: killed.wait(90) and page("hit")
+    with Site({"/": crew.once_there_are(2, page("hit"))}) as other:
+        (crew.folder / "docclass.toml").write_text(
+            f'[sites.a]\nstart = "{other.url}"\n[sites.b]\nstart = "{site.url}"\n'
+        )
+        victim = crew.worker(source="sites", query="hit", timeout=5)
+        wait_until(lambda: site.asked)
+        survivor = crew.worker(source="sites", query="hit")
+        wait_until(lambda: crew.keys("*:journal:*"))
+    [held] = crew.keys("*:held:*")
+    wait_until(lambda: crew.redis.scard(held) == 1)
+    victim.kill()
+    victim.wait()
+    # As if it had handed its last page back just before.
+    prefix = held.decode().partition("held:")[0]
+    crew.redis.zadd(f"{prefix}queue:", {crew.redis.spop(held): 0})
+    crew.redis.sadd(f"{prefix}lanes", "")
+    killed.set()
+    assert len(found(survivor)) == 2
+
+
+def test_workers_remember_in_postgresql(crew, site):
+    site.pages["/"] = crew.once_there_are(2, fan(site, 30, wait=0.2))
+    with postgres_server() as new_database:
+        store = ("-s", f"DOCCLASS_STORE={new_database()}")
+        arguments = {"start": site.url, "query": "hit", "remember": True}
+        assert paths(found(*[crew.worker(*store, **arguments) for _ in "ab"])) == sorted(site.pages)
+
+        killed = threading.Event()
+        site.pages["/7"] = page("another hit", "/new")
+        site.pages["/new"] = lambda call: killed.wait(90) and page("a new hit")
+        victim = crew.worker(*store, timeout=3, **arguments)
+        wait_until(lambda: "/new" in site.asked)
+        other = finish(crew.worker(*store, **arguments | {"query": "other"}))
+        assert "being crawled with other searches" in other.stderr
+        victim.kill()
+        killed.set()
+        news = found(crew.worker(*store, **arguments))
+    assert sorted((item["url"].removeprefix(site.url), item["change"]) for item in news) == [
+        ("/7", "changed"),
+        ("/new", "new"),
+    ]
+
+
+def test_workers_that_remember_need_a_shared_store(crew, site):
+    done = finish(crew.worker(start=site.url, remember=True))
+    assert (done.returncode, site.calls) == (2, [])
+    assert "PostgreSQL" in done.stderr
 
 
 def test_a_worker_killed_while_it_delivers_is_stood_in_for(crew, site):

@@ -5,6 +5,7 @@
 --   workers     each worker, scored by the time at which it counts as dead
 --   heights     the best height of each task found
 --   lanes       the hosts with something in queue:HOST, where tasks are scored by priority
+--   ready       the workers that have seen the end
 --   held:W      the tasks that worker W has taken and not finished
 --   claims      who has read each document; claimed:W lists those that W has not finished
 --   links       what a finished task leads to, if it may yet be found higher up
@@ -60,6 +61,7 @@ local function retire(worker)
   give_back(worker)
   move('journal:' .. worker, 'orphans', call('HKEYS', 'journal:' .. worker))
   call('ZREM', 'workers', worker)
+  call('SREM', 'ready', worker)
 end
 
 local function retire_the_dead()
@@ -92,7 +94,15 @@ end
 
 local actions = {}
 
+-- A source that remembers belongs to one crawl at a time.
 function actions.join()
+  for _, source in ipairs(given.sources) do
+    local crawl = redis.call('GET', source) or prefix
+    if crawl ~= prefix and redis.call('ZCOUNT', crawl .. 'workers', now, '+inf') > 0 then
+      return {is_busy = true}
+    end
+  end
+  for _, source in ipairs(given.sources) do redis.call('SET', source, prefix) end
   retire_the_dead()
   local others = call('ZCARD', 'workers')
   local active = tonumber(call('HGET', 'meta', 'active')) or 0
@@ -142,11 +152,14 @@ function actions.take()
       if call('EXISTS', 'queue:' .. lane) == 0 then call('SREM', 'lanes', lane) end
     end
   end
-  -- Workers leave one at a time, so that the next can stand in for one that dies on its way out.
+  -- Nobody leaves while another is silent. Then they leave one at a time, so that the next can
+  -- stand in for one that dies on its way out.
   if given.is_idle and not is_worked_on() then
     call('HSET', 'meta', 'ended', now)
-    local leaving = call('HGET', 'meta', 'leaving')
-    reply.may_leave = not leaving or leaving == me or not call('ZSCORE', 'workers', leaving)
+    call('SADD', 'ready', me)
+    local leaving, workers = call('HGET', 'meta', 'leaving'), call('ZCARD', 'workers')
+    local is_free = not leaving or leaving == me or not call('ZSCORE', 'workers', leaving)
+    reply.may_leave, reply.is_last = is_free and call('SCARD', 'ready') == workers, workers == 1
     if reply.may_leave then call('HSET', 'meta', 'leaving', me) end
   end
   reply.done, reply.total = unpack(call('HMGET', 'meta', 'done', 'total'))

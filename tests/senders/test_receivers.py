@@ -10,6 +10,7 @@ from datetime import date
 import pytest
 from receivers import Webhook, self_signed
 from sending import answer, row, send
+from servers import postgres_server
 
 from docclass import Problem
 from docclass.senders.configured import SendError
@@ -119,3 +120,14 @@ def test_a_token_reaches_no_log_or_error(hook, monkeypatch, caplog, kind, scheme
     with caplog.at_level(logging.DEBUG), pytest.raises(SendError, match="500") as failure:
         send({"type": kind, "url": "${HOOK}"}, [answer()])
     assert "s3cr3t" not in caplog.text + str(failure.value)
+
+
+def test_sql_on_postgresql():
+    psycopg = pytest.importorskip("psycopg")
+    with postgres_server() as new_database:
+        url = new_database()
+        for price in (10.0, 12.0):
+            send({"type": "sql", "url": url}, [answer(title="a\0b")], [row(price=price)])
+        with psycopg.connect(url) as database:
+            both = "SELECT title, match_price FROM docclass_answers, docclass_rows"
+            assert database.execute(both).fetchall() == [("a b", 12.0)]

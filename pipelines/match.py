@@ -71,7 +71,7 @@ class MatchPipeline:
     async def close_spider(self) -> None:
         run = self._run
         try:
-            rounds = {} if self._other else await self._spider.finish_rows()
+            rounds = {} if self._other else self._spider.rounds
             if not self._other:
                 # Scrapy has counted the offers, but the items of this run are its rows.
                 self._crawler.stats.set_value("item_scraped_count", 0)

@@ -6,10 +6,12 @@ import zlib
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
 from functools import partial
+from pathlib import Path
 from typing import Literal
 
 from scrapy import Request, signals
 from scrapy.http import Response, TextResponse
+from scrapy.responsetypes import responsetypes
 from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.sitemap import sitemap_urls_from_robots
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
@@ -109,6 +111,19 @@ class Client:
         self.sent += 1
         return self._decoded(response)
 
+    def read_file(self, name: str) -> Response:
+        """A saved price list or page that the user has named."""
+        path = Path(name).expanduser().absolute()
+        limit = self._crawler.settings.getint("DOWNLOAD_MAXSIZE")
+        try:
+            if limit and path.stat().st_size > limit:
+                raise Miss("failed", "it is larger than the setting DOWNLOAD_MAXSIZE allows")
+            body = path.read_bytes()
+        except OSError as error:
+            raise Miss("failed", str(error.strerror)) from None
+        kind = responsetypes.from_args(filename=path.name, body=body)
+        return kind(path.as_uri(), body=body, request=Request(path.as_uri()))
+
     async def shared(self, key: Hashable, ask: Callable[[], Awaitable[Response]]) -> Response:
         """The reply to `ask`, which is not called if another row has asked for `key`."""
         if kept := self._kept.get(key):
@@ -125,7 +140,7 @@ class Client:
             extract_page,
             response.body,
             response.url,
-            encoding=_declared(response) or self._options.encoding,
+            encoding=declared_encoding(response) or self._options.encoding,
             selectors=self._selectors,
             detail=detail,
         )
@@ -156,7 +171,7 @@ class Client:
     def _decoded(self, response: Response) -> Response:
         # A browser has already decoded what it drew.
         encoding = None if self._options.browser else self._options.encoding
-        if encoding and isinstance(response, TextResponse) and not _declared(response):
+        if encoding and isinstance(response, TextResponse) and not declared_encoding(response):
             return response.replace(encoding=encoding)
         return response
 
@@ -173,7 +188,7 @@ def _is_wanted(response: Response, request: Request) -> bool:
     )
 
 
-def _declared(response: Response) -> str | None:
+def declared_encoding(response: Response) -> str | None:
     """The encoding that a reply names. A shop may read queries in one, and answer in another."""
     header = (response.headers.get("Content-Type") or b"").decode("latin-1")
     return http_content_type_encoding(header) or html_body_declared_encoding(response.body[:4096])

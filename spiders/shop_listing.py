@@ -3,11 +3,8 @@
 import asyncio
 from collections import deque
 from dataclasses import replace
-from pathlib import Path
 
-from scrapy import Request
 from scrapy.http import Response
-from scrapy.responsetypes import responsetypes
 
 from docclass.products.nearest import nearest
 from docclass.products.records import ModelTuple, ScrapedProduct
@@ -113,15 +110,5 @@ class Listing(Way):
                 await self.source.offer_result(product)
 
     async def _fetch(self, place: str) -> Response:
-        if "://" in place:
-            return await self.source.client.open(place)
-        path = Path(place).expanduser().absolute()
-        limit = self.source.run.crawler.settings.getint("DOWNLOAD_MAXSIZE")
-        try:
-            if limit and path.stat().st_size > limit:
-                raise Miss("failed", "it is larger than the setting DOWNLOAD_MAXSIZE allows")
-            body = path.read_bytes()
-        except OSError as error:
-            raise Miss("failed", str(error.strerror)) from None
-        kind = responsetypes.from_args(filename=path.name, body=body)
-        return kind(path.as_uri(), body=body, request=Request(path.as_uri()))
+        client = self.source.client
+        return await client.open(place) if "://" in place else client.read_file(place)

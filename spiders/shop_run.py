@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
+from scrapy import Request
 from scrapy.utils.misc import load_object
 
 from docclass import browser
@@ -21,6 +22,7 @@ from docclass.products.shop_options import WAYS, ShopOptions
 from docclass.senders.sender import Problem
 from docclass.store.decisions import Decisions
 from docclass.store.offers import load_offers
+from docclass.store.tries import NEVER
 from docclass.text import digest
 
 from .base import SourceSpider
@@ -90,20 +92,23 @@ class EnrichSpider(SourceSpider):
     docclass_job: ClassVar[str] = "enrich"
     # None in a run with no catalogue, which exports the products themselves.
     job: Job | None = None
-    _visiting: "asyncio.Future[Any] | None" = None
+    # By source, the round that it is in. The match pipeline reads this.
+    rounds: dict[str, str]
 
     async def start(self) -> AsyncIterator[Any]:
-        self._visiting = asyncio.gather(*(self._visit(source) for source in self._sources))
-        # Ctrl-C cancels this method, while the rows under way still have something to store.
-        await asyncio.shield(self._visiting)
+        slot = self.crawler.engine._slot
+        if slot is None or self.run.stopping:
+            return
+        # Scrapy closes the pipelines once no request is in progress, but a row under way still
+        # has offers to pass on. So the rows count as one more request.
+        rows = Request("data:,rows")
+        slot.add_request(rows)
+        visits = asyncio.gather(*(self._visit(source) for source in self._sources))
+        visits.add_done_callback(lambda _: slot.remove_request(rows))
+        # Ctrl-C cancels this method.
+        await asyncio.shield(visits)
         return
         yield
-
-    async def finish_rows(self) -> dict[str, str]:
-        """Wait for the rows under way. Returns each source's round, for the match pipeline."""
-        if self._visiting:
-            await self._visiting
-        return {source.name: self._rounds.get(source.name, "9999") for source in self._sources}
 
     def _shops(self, arguments: dict[str, Any]) -> list[Shop]:
         raise NotImplementedError
@@ -126,7 +131,7 @@ class EnrichSpider(SourceSpider):
             browser.enable(self.crawler.settings)
         self.pace = Pace(max(shop.options.delay for shop in shops))
         self._sources = [Source(s.name, s.spider, s.options, s.way, run) for s in shops]
-        self._rounds: dict[str, str] = {}
+        self.rounds = dict.fromkeys((shop.name for shop in shops), NEVER)
         self._rows_done = self._rows_due = 0
         for shop in shops:
             if shop.spider is not self:
@@ -138,7 +143,7 @@ class EnrichSpider(SourceSpider):
         visit = Visit(source, partial(_WAYS[way], source))
         try:
             if self.job is None:
-                await visit.export(self._rounds)
+                await visit.export(self.rounds)
                 return
             models = self.job.catalogue.models
             source.wanted = tuple(self.job.merger.rules)

@@ -33,6 +33,7 @@ MAX_BLIND_PAGES = 200
 _SHORTLIST = 8
 _SIMILAR = 0.35
 _RIVAL_MARGIN = 0.15
+_ENDING = re.compile(rb"</(?:\w+:)?(?:urlset|sitemapindex)")
 _OF_PRODUCTS = re.compile(r"produ[ct]", re.IGNORECASE)
 _OF_OTHER_PAGES = re.compile(
     r"(?<![a-z])(?:blogs?|posts?|pages?|categor\w+|cat|collections?|tags?|authors?|news)(?![a-z])",
@@ -144,7 +145,9 @@ class SitemapWay(Way):
             try:
                 # The sitemaps that robots.txt names may be on any host.
                 fetch = client.open if url == start or url in client.sitemaps else client.follow
-                files, found = await asyncio.to_thread(_entries, await fetch(url, render=False))
+                files, found = await asyncio.to_thread(
+                    sitemap_entries, await fetch(url, render=False)
+                )
             except Miss as miss:
                 self._gap = Miss(miss.kind, f"{url[:150]}: {miss.reason}", miss.cause)
                 files, found = [], []
@@ -161,7 +164,7 @@ class SitemapWay(Way):
         return list(pages)[:MAX_SITEMAP_URLS]
 
 
-def _entries(response: Response) -> tuple[list[str], list[str]]:
+def sitemap_entries(response: Response) -> tuple[list[str], list[str]]:
     """The further sitemaps, and the pages, that a sitemap or robots.txt lists."""
     body = response.body
     try:
@@ -181,7 +184,7 @@ def _entries(response: Response) -> tuple[list[str], list[str]]:
         raise Miss("failed", "it is damaged, or not a sitemap") from None
     if sitemap.type not in ("sitemapindex", "urlset"):
         raise Miss("failed", "it is not a sitemap")
-    if not body.rstrip()[-4096:].count(f"{sitemap.type}>".encode()) and urls:
+    if urls and not _ENDING.search(body[-65536:].replace(b"\0", b"")):
         raise Miss("failed", "it is cut short")
     return (urls, []) if sitemap.type == "sitemapindex" else ([], urls)
 

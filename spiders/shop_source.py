@@ -1,5 +1,6 @@
 """One shop in one run: reading its results, completing them, and passing them on as offers."""
 
+import asyncio
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -75,6 +76,7 @@ class Source:
         self.has_products = False
         self._opened: dict[str, list[ScrapedProduct]] = {}
         self._result_pages: set[str] = set()
+        self._offering = asyncio.Lock()
         self._item_error: BaseException | None = None
         run.crawler.signals.connect(self._note_item_error, signals.item_error)
 
@@ -177,8 +179,12 @@ class Source:
         if not handover and len(products) == 1 and not _alike(known, products[0]):
             products = []
         for product in products:
-            await self.offer(product)
             self._opened[product.url] = [product]
+            try:
+                await self.offer(product)
+            except Miss:
+                del self._opened[product.url]
+                raise
         if products and all(product.url != known.url for product in products):
             # Its variants take its place.
             self.withdraw(known.url)
@@ -190,12 +196,15 @@ class Source:
         product = replace(product, source=self.name, seen_at=None)
         if self.offered.get(product.url) == product:
             return
-        scraper = self.run.crawler.engine.scraper
-        await scraper.start_itemproc_async(as_dict(product), response=None)
-        error, self._item_error = self._item_error, None
-        if error:
-            raise Miss("failed", f"an offer could not be kept ({type(error).__name__})")
         self.offered[product.url] = product
+        # Rows that are under way together must not store two versions of it out of order.
+        async with self._offering:
+            scraper = self.run.crawler.engine.scraper
+            await scraper.start_itemproc_async(as_dict(product), response=None)
+            error, self._item_error = self._item_error, None
+        if error:
+            self.offered.pop(product.url, None)
+            raise Miss("failed", f"an offer could not be kept ({type(error).__name__})")
 
     async def _complete_if_lacking(
         self, model: ModelTuple, product: ScrapedProduct, score: float, handover: Handover | None

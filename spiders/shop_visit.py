@@ -173,6 +173,7 @@ class Visit:
         if not (state and self._way.refreshes and source.options.refresh):
             return []
         urls = [url for url in state.links if (model.id, url) not in source.refused]
+        urls = [url for url in urls if url not in self._right_urls.get(model.id, ())]
         usable = (
             source.reads_product_pages
             and len(urls) <= MAX_LINKS_REFRESHED
@@ -209,14 +210,19 @@ class Visit:
             except Miss as miss:
                 self._run.report(Problem(miss.kind, url, miss.reason))
                 continue
-            if not products:
+            if (
+                url not in source.offered
+                and products
+                and all(p.url.startswith(url) for p in products)
+            ):
+                # The address is that of a page with several variants.
+                variant = max(products, key=lambda product: plausibility(model, product))
+                await source.offer(replace(variant, url=url))
+            if url not in source.offered:
                 self._run.report(
                     Problem("failed", url, f"the page given for '{model.name}' is gone")
                 )
-            elif url not in source.offered:
-                variant = max(products, key=lambda product: plausibility(model, product))
-                await source.offer(replace(variant, url=url))
-            found |= bool(products)
+            found |= url in source.offered
         return found
 
     def _bare(self, url: str) -> ScrapedProduct:

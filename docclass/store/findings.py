@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from docclass.products.catalogue import Catalogue
-from docclass.products.enrich import Matches, Result, merged_rows
+from docclass.products.enrich import Matches, Obedient, Result, merged_rows
 from docclass.products.fusion import Merger
 from docclass.products.records import Decision, Match, MatchStatus, ModelTuple
 from docclass.store import tries
@@ -46,7 +46,7 @@ class Findings:
     def match(self, matcher: Matches, merger: Merger, decisions: Sequence[Decision] = ()) -> Result:
         """Every row, merged. Load `decisions` for `self.products`."""
         models = self._catalogue.models
-        pairs = matcher.match(models, self.products, decisions) if self.products else []
+        pairs = Obedient(matcher).match(models, self.products, decisions) if self.products else []
         place = {model.id: place for place, model in enumerate(models)}
         pairs = sorted(
             map(self._dated, filter(self._counts, pairs)),
@@ -80,7 +80,7 @@ class Findings:
     def _oldest_search(self, states: Iterable[tries.Try]) -> str:
         """The offers that lost to a link stay in, so that the link is judged as it was before."""
         rounds = filter(None, (state.searched_in or state.asked_in for state in states))
-        return min(rounds, default="9999" if self._crawled else "")
+        return min(rounds, default=tries.NEVER if self._crawled else "")
 
     def _state(self, source: str, model: ModelTuple) -> tries.Try | None:
         return self._tries[source].get(model.id, _NOT_REACHED if self._crawled else None)

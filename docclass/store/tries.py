@@ -18,6 +18,9 @@ from docclass.store.schema import AnyText, metadata, now, timestamp
 # What a stopped run found is out of date after this. The next one still begins with the rest.
 RESUME_WITHIN = timedelta(hours=12)
 
+# Later than any time.
+NEVER = "9999"
+
 Outcome = Literal["done", "blocked", "failed", "untried"]
 
 tries = Table(

@@ -1,0 +1,172 @@
+"""`docclass probe`: what docclass would make of a page, and a config block to paste."""
+
+import json
+import re
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from scrapy.commands import ScrapyCommand
+from scrapy.exceptions import UsageError
+from scrapy.utils.conf import arglist_to_dict
+
+from docclass.commands import crawl
+from docclass.commands._base import refuse
+from docclass.errors import InputError
+from docclass.pace import host_of
+
+if TYPE_CHECKING:
+    from docclass.spiders.shop_probe import Probe
+
+_PRODUCTS_SHOWN = 8
+_TEXT_SHOWN = 200
+
+
+class Command(crawl.Command):
+    def syntax(self) -> str:
+        return "[options] URL"
+
+    def short_desc(self) -> str:
+        return "Show what docclass would make of a page or shop, and a config block for it"
+
+    def long_desc(self) -> str:
+        return f"{self.short_desc()}. URL may also be a file, such as a price list."
+
+    def add_options(self, parser: ArgumentParser) -> None:
+        ScrapyCommand.add_options(self, parser)
+        meaning = "set browser, encoding, selectors, timeout or delay, as for a shop"
+        parser.add_argument(
+            "-a", dest="keys", action="append", default=[], metavar="NAME=VALUE", help=meaning
+        )
+
+    def process_options(self, args: list[str], opts: Namespace) -> None:
+        ScrapyCommand.process_options(self, args, opts)
+        try:
+            opts.keys = arglist_to_dict(opts.keys)
+        except ValueError:
+            raise UsageError("Give -a as NAME=VALUE.", print_help=False) from None
+
+    def run(self, args: list[str], opts: Namespace) -> None:
+        from docclass.senders.terminal import printable
+        from docclass.spiders.shop_probe import ProbeSpider
+
+        if len(args) != 1:
+            raise UsageError("Give one address. Put it in quotes if it has & or spaces.")
+        assert self.settings is not None
+        found: list[Probe] = []
+        # A look at a page leaves nothing behind, and tells no one.
+        with TemporaryDirectory() as folder:
+            quiet = {"DOCCLASS_STORE": str(Path(folder, "probe.db")), "DOCCLASS_SUMMARY": False}
+            self.settings.setdict(quiet | {"FEEDS": {}}, "cmdline")
+            arguments: dict[str, Any] = opts.keys | {"url": args[0], "found": found}
+            try:
+                self._crawl(ProbeSpider, arguments)
+            except InputError as error:
+                return refuse(self, error)
+        print(printable("\n".join(describe(found[0]))))
+        self.exitcode = 1 if found[0].miss else self.exitcode
+        return None
+
+
+def describe(probe: "Probe") -> Iterator[str]:
+    yield probe.url
+    if probe.robots_status:
+        yield f"\nrobots.txt: {_robots(probe)}"
+        yield from (
+            f"  {way.key} {'allowed' if way.allowed else 'forbidden'}: {way.address}"
+            for way in probe.ways
+        )
+    if probe.miss:
+        yield f"\nThe page is {probe.miss.kind.replace('failed', 'not readable')}: {probe.miss}."
+    yield from _as_shop(probe)
+    yield from _as_document(probe)
+    yield from _config(probe)
+
+
+def _robots(probe: "Probe") -> str:
+    if probe.miss and probe.miss.by_robots:
+        verdict = "forbids this page"
+    elif probe.robots_status == 200:
+        verdict = "allows this page"
+    else:
+        allowed = "nothing" if probe.miss and "robots.txt" in probe.miss.reason else "everything"
+        verdict = f"answers {probe.robots_status}, so {allowed} is allowed"
+    delay = f", and asks for {probe.crawl_delay:g} s between requests" if probe.crawl_delay else ""
+    return f"{verdict}{delay}."
+
+
+def _as_shop(probe: "Probe") -> Iterator[str]:
+    if (page := probe.page) is None:
+        return
+    count = len(page.products)
+    how = f", read from {page.method}" if count else ""
+    yield f"\nAs a shop: {count or 'no'} product{'s' * (count != 1)}{how}."
+    for product in page.products[:_PRODUCTS_SHOWN]:
+        price = f"{product.price:.2f} {product.currency or ''}" if product.price else "no price"
+        codes = [f"{name} {code}" for name in ("sku", "gtin") if (code := getattr(product, name))]
+        yield f"  {price.strip():>14}  {', '.join([product.name[:80], *codes])}"
+        yield f"  {'':>14}  {product.url}"
+    if count > _PRODUCTS_SHOWN:
+        yield f"  ... and {count - _PRODUCTS_SHOWN} more."
+    if page.problem:
+        yield f"  {page.problem}"
+    if page.says_empty:
+        yield "  The page says that it found nothing."
+    if page.next_url:
+        yield f"  Next page: {page.next_url}"
+    if probe.options.browser:
+        yield "  Browser: used."
+    elif page.needs_browser:
+        yield "  Browser: needed, as a script draws the page. Check with -a browser=true."
+    else:
+        yield "  Browser: not needed."
+
+
+def _as_document(probe: "Probe") -> Iterator[str]:
+    if (document := probe.document) is None:
+        return
+    pages = f"{len(document.page_starts):,} pages, " if document.page_starts else ""
+    size = f"{pages}{len(document.text.split()):,} words, {len(document.links):,} links"
+    yield f"\nAs a document: {document.media_type}, {document.status}, {size}."
+    if document.title:
+        yield f"  Title: {document.title[:_TEXT_SHOWN]}"
+    if text := " ".join((document.main_text or "")[: 4 * _TEXT_SHOWN].split()):
+        yield f"  Main text: {text[:_TEXT_SHOWN]}{'...' * (len(text) > _TEXT_SHOWN)}"
+    if document.problem:
+        yield f"  {document.problem}"
+    if document.noindex:
+        yield "  It asks not to be indexed, so it would not be searched."
+
+
+def _config(probe: "Probe") -> Iterator[str]:
+    host = host_of(probe.url).partition(":")[0]
+    label = host.partition(".")[0] if host else Path(probe.url).stem
+    name = re.sub(r"[^a-z0-9]+", "-", label.lower()).strip("-")
+    if not name[:1].isalpha() or name in ("shop", "shops", "sites", "documents"):
+        name = "my-source"
+    ways = [way for way in probe.ways if way.allowed]
+    if not (ways or probe.document):
+        return
+    yield "\nFor docclass.toml:\n"
+    options = probe.options
+    if ways:
+        yield f"[shops.{name}]"
+        # Only one way may be set; the others are there to try instead.
+        yield from (
+            f"{'# ' * bool(place)}{way.key} = {_quoted(way.address)}"
+            for place, way in enumerate(ways)
+        )
+    else:
+        yield f"[sites.{name}]\nstart = {_quoted(probe.url)}"
+    if options.browser or (probe.page and probe.page.needs_browser):
+        yield "browser = true"
+    if options.encoding:
+        yield f"encoding = {_quoted(options.encoding)}"
+    if ways:
+        yield from (f"selectors.{key} = {_quoted(css)}" for key, css in options.selectors.items())
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

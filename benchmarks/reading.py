@@ -68,13 +68,13 @@ def with_docclass(body):
 def with_pdfplumber(body):
     import pdfplumber
 
-    texts, links = [], []
+    texts = []
     with pdfplumber.open(io.BytesIO(body)) as pdf:
         for page in pdf.pages:
             texts.append(page.extract_text())
-            links += [canonical(link["uri"]) for link in page.hyperlinks]
             page.close()
-    return "\n".join(texts), links
+    # It is timed on text alone: its `hyperlinks` raises on some of these files.
+    return "\n".join(texts), None
 
 
 def has_phrase(text, phrase):
@@ -96,8 +96,9 @@ def pdfs(folder):
         for name, (text, found) in zip(readable, results, strict=True):
             phrases += [has_phrase(text, phrase) for phrase in expected[name]["phrases"]]
             web = (link for link in expected[name]["links"] if link.startswith("http"))
-            links += [canonical(link) in found for link in web]
-        counts = f"{sum(phrases)} of {len(phrases)} | {sum(links)} of {len(links)}"
+            links += [canonical(link) in (found or ()) for link in web]
+        linked = "not asked" if found is None else f"{sum(links)} of {len(links)}"
+        counts = f"{sum(phrases)} of {len(phrases)} | {linked}"
         print(f"| {reader} | {counts} | {spent:.2f} |")
     print()
     for name, found in documents.items():

@@ -232,13 +232,47 @@ def test_cards_without_any_price():
 
 @pytest.mark.parametrize(
     "name",
-    ["Gift Card $50", "Popular Science Annual", "No Products Found (DVD)", "Sale of the Century"],
+    [
+        "Gift Card $50",
+        "Pool, Ages 3+",
+        "Graphics Card Armor Fan 2X",
+        "Cable 6 Ft HDMI",
+        "Popular Science Annual",
+        "No Products Found (DVD)",
+        "Sale of the Century",
+    ],
 )
 def test_names_that_look_like_something_else(name):
     for shape in ("plain list", "old price by class", "no wrapper at all"):
         page = extract(results(shape, [(name, 45.0), *WINES[:2]]))
         assert [(p.name, p.price) for p in page.products] == [(name, 45.0), *WINES[:2]]
         assert not page.says_empty
+
+
+@pytest.mark.parametrize(
+    "inside",
+    [
+        "<h3>Vale Alto</h3><p>Reserva Tinto 2019</p>",
+        '<span class="title">Ships in two days</span><p>Vale Alto Reserva Tinto 2019</p>',
+        '<h3>Vale Alto Reserva Tinto 2019<span class="sr-only">Opens a new tab</span></h3>',
+    ],
+)
+def test_the_whole_name_among_other_texts(inside):
+    link = "/vale-alto-reserva-tinto-2019#position=3&layout=grid"
+    (product,) = extract(
+        f'<li><a href="{link}"><img src="/i.jpg">{inside}</a><b>$9</b></li>'
+    ).products
+    assert product.name == "Vale Alto Reserva Tinto 2019"
+    assert product.url == "https://shop.test/vale-alto-reserva-tinto-2019"
+
+
+def test_an_outdated_address_does_not_change_the_vintage():
+    html = (
+        '<li><a href="/vinho-vale-alto-tinto-2018">'
+        '<img src="/i.jpg" alt="Vinho Vale Alto Tinto 2018">'
+        "<h3>Vale Alto 2019</h3></a><b>$9</b></li>"
+    )
+    assert extract(html).products[0].name == "Vale Alto 2019"
 
 
 def test_suggestions_on_an_empty_page_are_not_results():

@@ -26,6 +26,7 @@ PRICES = {
     "Tinto 2019 R$ 89": 89, "Tinto 2019 € 12,50": 12.5, "12,50 € 3 left": 12.5,
     "Tinto 2019 - R$ 89,90": 89.9, "Porto 10 - R$ 45,50": 45.5, "Caixa 6 x 750ml R$ 300": 300,
     "Tinto 2019": None, "750ml": None, "0,75 L": None, "13,5%": None, "R$ 0,00": None,
+    "Cable 6 Ft HDMI": None, "Remote RM 500": None, "Ár: 1990 Ft": 1990, "RM 500": 500,
     "Sob consulta": None, "": None, "25.12.2026": None, "-5": None,
 }  # fmt: skip
 

@@ -44,7 +44,8 @@ def test_word_runs_changes_tables_and_fields(document):
 
 
 def test_a_footnote_does_not_split_its_sentence(document):
-    note = "<text:note-citation>1</text:note-citation><text:note-body><text:p>See</text:p></text:note-body>"
+    note = "<text:note-citation>1</text:note-citation>"
+    note += "<text:note-body><text:p>See</text:p></text:note-body>"
     xml = f"<text:p>food<text:note>{note}</text:note><text:s/>safety</text:p>"
     assert document(odt(xml=xml)).text == "food safety\n\nSee"
 

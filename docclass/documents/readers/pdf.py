@@ -143,10 +143,13 @@ def _is_picture(page: Any, has_text: bool) -> bool:
             covered += (right - left) * (top - bottom)
         elif item.type == raw.FPDF_PAGEOBJ_PATH:
             shapes += 1
-        elif item.type == raw.FPDF_PAGEOBJ_TEXT and has_text:
+        elif (
+            has_text
+            and item.type == raw.FPDF_PAGEOBJ_TEXT
+            and raw.FPDFTextObj_GetTextRenderMode(item.raw) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+        ):
             # Invisible text over a picture is the work of an earlier OCR.
-            if raw.FPDFTextObj_GetTextRenderMode(item.raw) == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
-                return False
+            return False
     if not has_text:
         return covered > 0 or shapes >= _OUTLINE_SHAPES
     return bool(covered > 0.5 * page.get_width() * page.get_height())

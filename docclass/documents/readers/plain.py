@@ -40,5 +40,6 @@ def joined_pages(pages: list[str]) -> tuple[str, tuple[int, ...]]:
 
 
 def _tidy(page: str) -> str:
-    lines = (line.strip() for line in page.replace("\0", "").replace("\r\r\n", "\n").splitlines())
+    page = page.replace("\0", "").replace("\xa0", " ").replace("\r\r\n", "\n")
+    lines = map(str.strip, page.splitlines())
     return _BLANK_LINES.sub("\n\n", "\n".join(lines)).strip()

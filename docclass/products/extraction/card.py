@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice, pairwise
 
 from docclass.products.extraction.dom import (
     HEADING_TAGS,
@@ -14,7 +14,9 @@ from docclass.products.extraction.dom import (
     image_of,
     lineage,
     one_line,
+    slug_of,
     text_of,
+    words_of,
 )
 from docclass.products.extraction.money import amounts_in
 from docclass.products.extraction.shown import Shown, Tag, shown_text
@@ -77,14 +79,14 @@ class CardReader:
         name = next(names, None)
         if name and name.endswith(("...", "…")):
             start = name.rstrip(".… ")
-            uncut = (n for n in names if n.startswith(start) and not n.endswith(("...", "…")))
+            uncut = (n for n in names if n.startswith(start) and not re.search(r"\.{3}|…", n))
             return next(uncut, name)
         return name
 
     def _product(self, node: Node, spread: Counter[str]) -> ScrapedProduct:
         targets = self.targets(node)
         url = max(targets, key=lambda url: targets[url] / spread[url], default="")
-        name = self.name(node, url) or ""
+        name = self._fullest(node, url, self.name(node, url) or "")
         # An amount in the name, as in "Gift card $50", is not the price.
         tags = [tag for tag in self.tags(node) if not _is_most_of(text_of(tag.node), name)]
         price = self._shown.price(tags)
@@ -98,6 +100,27 @@ class CardReader:
             brand=_brand(node, name),
             availability=stock_in(shown_text(node)),
         )
+
+    def _fullest(self, node: Node, url: str, name: str) -> str:
+        """The likeliest text may be only a brand or a label. The address tells a better one."""
+        slug = slug_of(url)
+        shared = len(words_of(name) & slug)
+        if shared == len(slug):
+            return name
+        anchors = [anchor for target, anchor in self._anchors(node) if target == url]
+        lines = filter(_as_name, shown_text(node).split("\n")[:12])
+        pairs = (f"{first} {second}" for first, second in pairwise(lines))
+        best, most = name, shared
+        for text in islice(chain(_name_choices(node, anchors, False), pairs), 40):
+            words = words_of(text)
+            # A description has the name's words too, among many others.
+            margin = 0 if words >= words_of(best) else 1
+            is_better = len(words & slug) > max(most + margin, 1, 0.6 * len(words))
+            # An address can be older than the name: a name loses none of its numbers to it.
+            keeps = not shared or words >= set(filter(str.isdigit, words_of(name)))
+            if is_better and keeps and not amounts_in(text) and (other := _as_name(text)):
+                best, most = other, len(words & slug)
+        return best
 
     def _anchors(self, node: Node) -> list[tuple[str, Node]]:
         if node.mem_id not in self._links_in:
@@ -114,7 +137,7 @@ class CardReader:
         href = next(filter(None, map(anchor.attributes.get, names)), "").strip()
         if href.startswith("#") or _NOT_A_PRODUCT.search(href) or anchor.tag in ("button", "img"):
             return None
-        url = self._links.product(re.sub(r"#[\w-]*$", "", href))
+        url = self._links.product(href)
         is_home = url and url.rstrip("/").count("/") == 2 and "?" not in url
         return None if is_home or url == self._links.page else url
 

@@ -56,11 +56,16 @@ def _cards(nodes: list[Node], reader: CardReader, regions: Regions) -> list[Card
 
 
 def _is_marked(node: Node, product: ScrapedProduct, reader: CardReader) -> bool:
-    strength = reader.strength(node)
-    if product.image and any(text_of(title) == product.name for title in node.css(HEADINGS)):
-        return True
+    is_titled = any(
+        text_of(title) in product.name and len(text_of(title)) > len(product.name) / 2
+        for title in node.css(f"{HEADINGS},[class*=name i],[class*=title i]")
+    )
     is_entry = node.tag in ("li", "tr", "article") or _CARD_HINT.search(hints(node))
-    return strength >= STRONG_LINK + 0.5 or (strength > 2 and bool(product.image or is_entry))
+    is_pictured = bool(product.image and node.css_first("a img"))
+    strength = reader.strength(node)
+    if is_titled:
+        return bool(product.image) or strength >= STRONG_LINK
+    return strength > 2 and bool(is_pictured or is_entry)
 
 
 def _is_credible(card: Card, reader: CardReader) -> bool:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from urllib.parse import urljoin, urlsplit, urlunsplit
+from unicodedata import normalize
+from urllib.parse import unquote, urljoin, urlsplit, urlunsplit
 
 from selectolax.lexbor import LexborNode
 
@@ -18,6 +19,7 @@ _TRACKING = re.compile(
     re.IGNORECASE,
 )
 _SEARCH_KEY = re.compile(r"(?:q|s|search|query|keywords?|term|busca|page|sort|limit)=", re.I)
+_ROUTE = re.compile(r"[!/]|(?:vari|sku|size|colou?r|item|prod|offer)\w*[=/-]|p?\d+$", re.I)
 _IMAGE_SOURCES = (
     "data-src", "data-lazy-src", "data-original", "data-lazy", "data-srcset", "data-lazy-srcset",
     "src", "srcset",
@@ -29,6 +31,7 @@ _NOT_A_PHOTO = re.compile(
     r"|sprite)(?:[-_]?\d+)?(?:\.\w+)?(?:\?|$)|\.svg(?:\?|$)",
     re.IGNORECASE,
 )
+_READ_ALOUD = ".sr-only,.visually-hidden,.visuallyhidden,.screen-reader-text,.clipped,[hidden]"
 _CSS_URL = re.compile(r"url\(\s*['\"]?([^'\")]+)")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
@@ -59,7 +62,9 @@ class Links:
         if parts.path != urlsplit(self.page).path or not self._echoes.issuperset(pairs):
             pairs = [pair for pair in pairs if pair not in self._echoes]
         path = re.sub(r";jsessionid=[^/]*", "", parts.path, flags=re.IGNORECASE)
-        return urlunsplit(parts._replace(path=path, query="&".join(pairs)))
+        # Some shops keep a product or a variant in the fragment; most, the result's rank.
+        fragment = parts.fragment if _ROUTE.match(parts.fragment) else ""
+        return urlunsplit(parts._replace(path=path, query="&".join(pairs), fragment=fragment))
 
 
 def one_line(text: str) -> str:
@@ -70,13 +75,26 @@ def text_of(node: Node) -> str:
     """An element's words. A <mark> within a word does not split it; a <div> or a <br> does."""
     if not node.css_first("br,div,p,li,span,small,td,h2,h3,h4"):
         return one_line(node.text())
+    asides = (aside for aside in node.css(_READ_ALOUD) if aside.mem_id != node.mem_id)
+    unseen = {part.mem_id for aside in asides for part in aside.traverse(include_text=True)}
     pieces = []
     for part in node.traverse(include_text=True):
-        if part.is_text_node:
+        if part.is_text_node and part.mem_id not in unseen:
             pieces.append(part.text_content or "")
         elif part.tag not in ("b", "em", "i", "mark", "strong", "u", "sup", "sub", "wbr"):
-            pieces.append("" if "highlight" in hints(part) else " ")
-    return one_line("".join(pieces))
+            pieces.append("" if part.is_element_node and "highlight" in hints(part) else " ")
+    return one_line("".join(pieces)) or one_line(node.text())
+
+
+def words_of(text: str | None) -> set[str]:
+    """The words as an address would spell them."""
+    bare = normalize("NFKD", text or "").encode("ascii", "ignore").decode()
+    return set(re.findall(r"[a-z0-9]{2,}", bare.lower()))
+
+
+def slug_of(url: str) -> set[str]:
+    """The words in an address, which shops make from the product's name."""
+    return max(map(words_of, unquote(urlsplit(url).path).split("/")), key=len)
 
 
 def hints(node: Node) -> str:

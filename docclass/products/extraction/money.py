@@ -33,6 +33,8 @@ _SIGNS: dict[str, str | None] = {
     "원": "KRW",
 } | {code: code for code in _CODES.split()}  # fmt: skip
 _LEADS = ("$", "£", "₹", "Rs", "Rs.", "Rp", "RM", "S/")
+# Also a unit, a word or part of a model's name, as in "6 Ft cable" and "Remote RM 500".
+_AMBIGUOUS = {"Ft", "RM", "TL", "Kr", "Euro", "S/", "CAD", "COP", "PEN", "PHP", "SAR", "TRY", "RON"}
 _LETTER = "A-Za-zÀ-ɏЀ-ӿ"
 _BY_LENGTH = sorted(_SIGNS, key=len, reverse=True)
 _SPELT = [sign for sign in _BY_LENGTH if re.match(f"[{_LETTER}]", sign)]
@@ -77,7 +79,7 @@ _FEE_BEFORE = _before(
     r"|sie sparen|économisez|(?<!com )desconto(?: de)?|(?<!with )discount|cashback(?: de)?|coupon"
     r"|cupom(?: de)?|(?<!free )(?:shipping|delivery|postage)(?: from| costs?)?|frete|portes|envío"
     r"|versand(?:kosten)?|livraison|spedizione|over|above|under|acima de|superior(?:es)? a|até"
-    r"|up to|spend|deposit|pfand|subtotal|[+]|(?<![\w-] )(?<![\w-])[-−](?!\s)"
+    r"|up to|spend|deposit|pfand|subtotal|(?<!\w)[+]|(?<![\w-] )(?<![\w-])[-−](?!\s)"
 )
 _FEE_AFTER = _after(
     r" {0,2}(?:/ ?|per |a |por |ao |al |par |pro )(?:mo|mth|month|m[eê]s|mese|mois|monat|week)"
@@ -194,6 +196,8 @@ def _signed(text: str) -> Iterator[Amount]:
             digits, at, start = left[1], left.start(), left.start()
         else:
             continue
+        if sign[0] in _AMBIGUOUS and not _has_cents(digits) and _is_among_words(text, start, end):
+            continue
         if sign.start() >= done and (value := _value(digits)) is not None:
             done = end
             yield Amount(value, currency, start, end, at)
@@ -206,6 +210,11 @@ def _leans_right(sign: str, left: re.Match[str], right: re.Match[str]) -> bool:
         return 2 * _has_cents(digits) - (4 if "\n" in gap else len(gap))
 
     return pull(right[2], right[1]) + 2 * sign.endswith(_LEADS) > pull(left[1], left[2])
+
+
+def _is_among_words(text: str, start: int, end: int) -> bool:
+    is_led = re.search(r"[\w,(-] ?\Z", text[max(start - 2, 0) : start])
+    return bool(is_led or re.match(r"\.? ?[\w-]", text[end : end + 3]))
 
 
 def _has_cents(digits: str) -> bool:
@@ -243,6 +252,9 @@ def _role(before: str, after: str, follows: bool, precedes: bool) -> Role:
     if "\n" in before[len(before.rstrip()) :] and (
         len(lines[-1]) > 16 or (follows and len(lines) == 1)
     ):
+        before = ""
+    # A name may end in "2X" too.
+    if re.search(r"(?:\S ?){18}[x×]  \Z", before, re.IGNORECASE):
         before = ""
     if _INSTALMENT_BEFORE.search(before) or _FEE_BEFORE.search(before) or _FEE_AFTER.match(after):
         return "other"

@@ -127,7 +127,7 @@ class _ShopPage:
             return False
         if "price" in self._graph:
             return True
-        return self._page.is_offer(results, "@type" in self._graph)
+        return self._page.is_offer(results, self._url, "@type" in self._graph)
 
     @cached_property
     def _free(self) -> list[tuple[Item, Method]]:

@@ -170,17 +170,16 @@ def _styled(amount: Amount, node: Node) -> Tag:
     """What the markup around an amount says of it, where the words around it do not."""
     role = amount.role
     for part in islice(lineage(node), 4):
-        # A wrapper's name describes the whole offer, as in "price has-old-price".
-        if part is not node and len(re.findall(r"\d[\d.,]*", part.text(separator=" "))) > 2:
-            break
-        names = hints(part)
-        style = part.attributes.get("style") or ""
-        if part.tag in ("del", "s", "strike") or "line-through" in style or _STRUCK.search(names):
-            role = "other"
-        elif role != "price" or len(part.text(strip=True)) > 40:
+        names, style = hints(part), part.attributes.get("style") or ""
+        is_struck = part.tag in ("del", "s", "strike") or "line-through" in style
+        is_struck = is_struck or bool(_STRUCK.search(names))
+        is_other = _OTHER.search(names) and not re.search(" (?:free|with|has) ", names)
+        if not (is_struck or (role == "price" and (is_other or _SECONDARY.search(names)))):
             continue
-        elif _OTHER.search(names) and not re.search(" (?:free|with|has) ", names):
-            role = "other"
-        elif _SECONDARY.search(names):
-            role = "secondary"
+        # A wrapper's name describes the whole offer, as in "price has-old-price".
+        text = " ".join(part.text(separator=" ").split())
+        if part is not node and len(re.findall(r"\d[\d.,]*", text)) > 2:
+            break
+        if is_struck or len(text) <= 45:
+            role = "other" if is_struck or is_other else "secondary"
     return Tag(replace(amount, role=role), node)

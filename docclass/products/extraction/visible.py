@@ -14,7 +14,9 @@ from docclass.products.extraction.dom import (
     image_of,
     lineage,
     one_line,
+    slug_of,
     text_of,
+    words_of,
 )
 from docclass.products.extraction.money import Amount
 from docclass.products.extraction.regions import Place, Regions
@@ -70,7 +72,7 @@ class ProductPage:
         at = self._tags.index(best)
         return self._shown.price(self._tags[at : at + 2])
 
-    def is_offer(self, cards: list[Card], is_claimed: bool) -> bool:
+    def is_offer(self, cards: list[Card], url: str, is_claimed: bool) -> bool:
         """Whether a page with no markup is one product's, and any cards on it are extras."""
         if self._best is None:
             return False
@@ -79,12 +81,22 @@ class ProductPage:
         if holder and (holder.is_marked or holder.peers > 1):
             return False
         names = "".join(map(hints, islice(lineage(self._best.node), 3)))
-        signs = [is_claimed, self._has_buy_button(set(held)), bool(self.labelled_sku())]
+        title = words_of(self.name)
+        is_addressed = len(title & slug_of(url)) > max(2, len(title) / 2)
+        signs = [
+            is_claimed,
+            is_addressed,
+            self._has_buy_button(set(held)),
+            bool(self.labelled_sku()),
+        ]
         return sum(signs) + bool(PRICE_HINT.search(names)) >= (2 if cards else 1)
 
     @cached_property
     def _tags(self) -> list[Tag]:
-        return [tag for tag in self._shown.tags if tag.amount.value and self.is_own(tag.node)]
+        tags = [tag for tag in self._shown.tags if tag.amount.value and self.is_own(tag.node)]
+        # An amount in the name, as in "Gift card $50", counts only if there is no other.
+        titled = {part.mem_id for part in self._title.traverse()} if self._title else set()
+        return [tag for tag in tags if tag.node.mem_id not in titled] or tags
 
     @cached_property
     def _best(self) -> Tag | None:

@@ -50,6 +50,10 @@ _RULES = {
     "URLLENGTH_LIMIT": 0,
     "DEPTH_LIMIT": 0,
 }
+_CONSOLES = {
+    "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
+    "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
+}
 _COMPONENTS: dict[str, dict[str, dict[str, int | None]]] = {
     "both": {
         "DOWNLOADER_MIDDLEWARES": {
@@ -101,6 +105,10 @@ class Addon:
                 settings.set(name, value, "spider")
         for job in ("both", self._job):
             add_components(settings, _COMPONENTS[job])
+        for switch, extension in _CONSOLES.items():
+            if not settings.getbool(switch):
+                # Switched off, it would still be imported: a quarter of a second of every run.
+                settings["EXTENSIONS_BASE"].pop(extension, None)
         # The politeness middleware keeps the delay, and waits in a way that Ctrl-C can end.
         _replace(settings, "DOWNLOAD_DELAY", 0)
 

@@ -1,6 +1,7 @@
 """From arguments, config and settings to the sites of a run."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from docclass.documents.memory import Memory
 from docclass.documents.options import SiteArguments
@@ -10,6 +11,7 @@ from docclass.documents.storage import Storage
 from docclass.errors import InputError
 from docclass.run import Run, parts
 from docclass.senders.routing import check_routes
+from docclass.senders.sender import Problem
 from docclass.sites.recall import Recall
 from docclass.sites.searches import configured_searches, make_searches
 from docclass.sites.site import Parts, Site, Visit
@@ -36,6 +38,7 @@ def open_sites(run: Run, names: Sequence[str | None], given: SiteArguments) -> l
     _check_routes(run, sites)
     locked = [site.key for site in sites if (site.remembers or given.forget) and not given.stored]
     run.begin(locked, silent=given.stored or given.forget)
+    run.before_delivery += [partial(run.report, problem) for problem in _unasked(run, sites)]
     if memory:
         run.finally_.append(memory.close)
     for site in sites:
@@ -59,6 +62,18 @@ def _check_routes(run: Run, sites: Sequence[Site]) -> None:
     if not any(each.asks_something for name, each in configured.items() if name not in running):
         check_routes(senders, "searches", {*map(str, searches), *run.config.searches})
         check_routes(senders, "labels", labels)
+
+
+def _unasked(run: Run, sites: Sequence[Site]) -> Iterator[Problem]:
+    """A search tied to a group that no source has would never be asked, and never say so."""
+    sources = (*run.config.sites.values(), *(site.options for site in sites))
+    groups = {source.group for source in sources if source.group}
+    wanted = {group for site in sites for each in site.parts.searches for group in each.groups}
+    for group in sorted(wanted - groups):
+        # Where no config names the sources, the same table may well serve other runs.
+        if run.config.sites or group.casefold() in map(str.casefold, groups):
+            message = "no source has it, so its searches were not asked. Check its spelling."
+            yield Problem("silent", f"group '{group}'", message, group)
 
 
 def forget(site: Site) -> list[Visit]:

@@ -153,6 +153,8 @@ class Archive:
     def __init__(self, store: Store, source: str) -> None:
         self._store, self.source = store, source
         self._known: dict[str, Known] = {}
+        # A document is looked up for its request, its reply and its answers.
+        self._looked_up: dict[str, Known | None] = {}
         self._texts: dict[str, bytes] = {}
         self._news: list[Mapping[str, Any]] = []
 
@@ -165,7 +167,13 @@ class Archive:
             upsert(connection, sources, [{"source": self.source, "state": state}])
 
     def get(self, url: str) -> Known | None:
-        return self._known.get(url) or next(iter(self._select(_BY_KEY, key=digest(url))), None)
+        if url in self._known:
+            return self._known[url]
+        if url not in self._looked_up:
+            if len(self._looked_up) >= _PAGE:
+                del self._looked_up[next(iter(self._looked_up))]
+            self._looked_up[url] = next(iter(self._select(_BY_KEY, key=digest(url))), None)
+        return self._looked_up[url]
 
     def with_content(self, content: str, before: str) -> Known | None:
         """A document that has had this digest since before the given time."""
@@ -197,6 +205,7 @@ class Archive:
     def put(self, known: Known, text_of: Document | None = None) -> int:
         """Returns how many documents now wait to be written."""
         self._known[known.url] = known
+        self._looked_up.pop(known.url, None)
         if text_of:
             kept = {name: getattr(text_of, name) for name in _TEXT_FIELDS}
             self._texts[known.url] = zlib.compress(json.dumps(kept, default=dict).encode(), 1)

@@ -76,6 +76,14 @@ def test_own_memory(site):
     assert [len(manager.run()), len(manager.run())] == [1, 0]
 
 
+def test_a_search_for_a_misspelt_group_is_named(site):
+    site.pages["/"] = page("needle")
+    searches = ["needle", docclass.KeywordSearch("thread", groups=["Laws"])]
+    manager = SearchManager(site.url, searches, group="laws", delay=0)
+    manager.run()
+    assert [problem.subject for problem in manager.summary.problems] == ["group 'Laws'"]
+
+
 def test_a_misspelt_option_names_the_right_one():
     with pytest.raises(InputError, match="Did you mean 'height'"):
         SearchManager(".", "needle", heigth=1)

@@ -33,10 +33,10 @@ _FILE_KEYS = {"catalogue", "queries", "classifier", "start", "listing", "ca_file
 
 
 class Config(EnrichOptions):
-    version: int = Field(CONFIG_VERSION, ge=1)
-    store: str | None = Field(None, min_length=1)
+    version: int = Field(default=CONFIG_VERSION, ge=1)
+    store: str | None = Field(default=None, min_length=1)
     # Goes into the user agent, so that a site's owner knows whom to write to.
-    contact: str | None = Field(None, pattern=r"^[ -~]{1,200}$")
+    contact: str | None = Field(default=None, pattern=r"^[ -~]{1,200}$")
     verify_certificates: bool = True
     all_sites: SiteOptions | None = None
     all_shops: ShopOptions | None = None
@@ -69,7 +69,7 @@ def load_config(settings: BaseSettings) -> Config:
     # `importlib.resources` gives no Path for a file in an egg, but its text is the path.
     path = Path(os.path.expanduser(str(named or DEFAULT_CONFIG)))  # noqa: PTH111
     if not named and not os.path.lexists(path):
-        return Config()
+        return Config.parse({}, "config")
     home = path.absolute().parent
     if deployed := unpack_from_egg(path):
         path, home = deployed

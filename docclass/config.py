@@ -87,17 +87,21 @@ def load_config(settings: BaseSettings) -> Config:
 def open_store(settings: BaseSettings, config: Config) -> "Store":
     from docclass.store.database import Store
 
-    address = str(_setting(settings, "DOCCLASS_STORE") or config.store or DEFAULT_STORE)
-    try:
-        address = Secrets().fill_url(address)
-    except InputError as error:
-        raise InputError(f"store: {error}") from None
-    return Store(address)
+    address = _setting(settings, "DOCCLASS_STORE") or config.store or DEFAULT_STORE
+    return Store(_filled("store", address))
 
 
 def redis_url(settings: BaseSettings) -> str:
     """Empty unless this run is one worker of several."""
-    return str(_setting(settings, "DOCCLASS_REDIS_URL") or "").strip()
+    return _filled("DOCCLASS_REDIS_URL", _setting(settings, "DOCCLASS_REDIS_URL") or "")
+
+
+def _filled(name: str, address: object) -> str:
+    """A password stands in an address as ${VARIABLE}."""
+    try:
+        return Secrets().fill_url(str(address))
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
 
 
 def _setting(settings: BaseSettings, name: str) -> Any:

@@ -1,8 +1,11 @@
 """Results pages with no markup, in the shapes that shop software gives them."""
 
 import pickle
+import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from docclass.products.extraction import extract_page
 
@@ -284,6 +287,11 @@ def test_menus_are_not_results_even_if_the_page_does_not_say_that_it_is_empty():
     assert extract(FRAME.replace("RESULTS", "<p>Ei tuloksia.</p>")).products == ()
 
 
+def test_amounts_in_prose_make_no_cards():
+    story = '<li><h3><a href="/blog/{0}">News number {0}</a></h3><p>A $3 million vineyard.</p></li>'
+    assert extract("".join(map(story.format, range(3)))).products == ()
+
+
 def test_results_in_a_slider_are_still_results():
     page = extract(f'<h1>Wines</h1><div class="swiper">{results("cents apart", WINES)}</div>')
     assert len(page.products) == 4
@@ -303,3 +311,23 @@ def test_links_follow_the_base_and_never_leave_the_web():
 def test_a_page_survives_the_way_back_from_a_worker():
     page = extract(results("table", WINES))
     assert pickle.loads(pickle.dumps(page)) == page
+
+
+PIECES = re.findall(
+    r"<[^>]*>|[^<]+", FRAME + "".join(results(shape, WINES[:1]) for shape in SHAPES)
+)
+PIECES += [
+    '<a href="http://[">',
+    "<div itemscope itemtype=Product>",
+    "<b itemprop>",
+    "<a href>",
+    "\0",
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@given(st.lists(st.sampled_from(sorted(set(PIECES))), min_size=10, max_size=60), st.booleans())
+def test_any_tag_soup_gives_named_products_with_distinct_addresses(pieces, detail):
+    products = extract_page("".join(pieces).encode(), URL, encoding="utf-8", detail=detail).products
+    assert len({p.url for p in products}) == len(products)
+    assert all(p.name and p.url.startswith("https://") for p in products)

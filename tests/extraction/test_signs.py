@@ -114,6 +114,10 @@ def test_an_image_is_a_problem_not_an_empty_page():
     )
 
 
+def test_an_empty_reply_is_a_problem_not_an_empty_result():
+    assert extract(" ").problem == "The reply is empty."
+
+
 def test_too_many_tags(monkeypatch):
     monkeypatch.setattr(choice, "MAX_TAGS", 100)
     assert "more than 100 tags" in extract("<p>" * 101).problem

@@ -97,6 +97,8 @@ class _Finder:
         cores: dict[int, Node] = {}
         seen = set(self._frames)
         for tag in shown.tags:
+            if shown.is_in_prose(tag):
+                continue
             for part in islice(lineage(tag.node), _REACH):
                 if part.mem_id in seen:
                     break

@@ -36,6 +36,8 @@ def extract_page(
     source = decode(body, declared or html_body_declared_encoding(body))
     if source is None:
         return Page(problem="The reply is not a web page, JSON or a PDF.")
+    if not source.strip():
+        return Page(problem="The reply is empty.")
     if re.match(r"\s*[\[{]", source):
         try:
             return read_json(json.loads(source, parse_int=str, parse_float=str), url)

@@ -68,7 +68,7 @@ class Links:
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())[:MAX_FIELD_CHARACTERS]
+    return normalize("NFC", " ".join(text.replace("\0", "").split())[:MAX_FIELD_CHARACTERS])
 
 
 def text_of(node: Node) -> str:

@@ -21,7 +21,7 @@ def read_json(data: Any, url: str) -> Page:
     if entries == []:
         return Page(says_empty=True)
     if entries and all("handle" in entry and "title" in entry for entry in entries):
-        products = [p for entry in entries for p in _shopify(entry, links) if p.name]
+        products = [p for entry in entries if _text(entry["title"]) for p in _shopify(entry, links)]
         is_paged = urlsplit(url).path.endswith("/products.json")
         following = _next_page(url, len(entries), "limit", 30, 250) if is_paged else None
         return Page(tuple(distinct(products)), following, "shopify")

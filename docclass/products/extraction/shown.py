@@ -33,6 +33,7 @@ _OTHER = re.compile(
 _CENTS_HINT = re.compile(r" (?:cents?|centavos|decimals?|fraction|sup|pence) ")
 _WHOLE_END = re.compile(r"(?<![0-9.,])(?:[0-9]+|[0-9]{1,3}(?:([., ])[0-9]{3})+)\Z")
 _PRICE_HEADER = re.compile(r"(?:unit )?(?:price|pre[çc]i?o|prezzo|prix|preis|valor|pvp)\b", re.I)
+_PROSE = re.compile(r"[.,]?(?: [^\W\d]+[.,]?){7}| ?(?:[mb]illion|milh[õã]\w+|bn|[MBk])\b")
 _COUNT = re.compile(r" (?:qty|quantity|count|percent\w*|discount) ")
 _LONE_NUMBER = re.compile(r"^[0-9][0-9.,]*(?: [0-9][0-9.,]*)?(?:,-)?$|(?<=  )[0-9][0-9.,]*$", re.M)
 _TWO_DIGITS = re.compile(r"[0-9]{2}(?: ?[^\w\s%.,]| ?[^\W\dx]{2,3})?")
@@ -116,6 +117,10 @@ class Shown(_Text):
 
     def price(self, tags: list[Tag]) -> Amount | None:
         return payable((tag.amount for tag in tags), self.text)
+
+    def is_in_prose(self, tag: Tag) -> bool:
+        """Whether a sentence goes on after the amount, as in "The $5 million deal was off"."""
+        return _PROSE.match(self.text, tag.amount.end) is not None
 
     def _unsigned(self, signed: list[Amount]) -> Iterator[Amount]:
         """Numbers with no currency, in an element that is named as a price."""

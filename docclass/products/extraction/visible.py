@@ -199,7 +199,8 @@ class ProductPage:
         line += self._shown.text[tag.amount.end : tag.amount.end + 80].partition("\n")[0]
         score = 2.0 + 2 * bool(PRICE_HINT.search(names)) + 0.5 * bool(_CURRENT.search(names))
         score -= min((distance if distance >= 0 else -3 * distance + 100) / 600, 4.5)
-        score -= min(len(one_line(line)) / 30, 2.5)
+        # An amount within a sentence is seldom the price, unless its own element says so.
+        score -= min(len(one_line(line)) / 30, 0.7 if PRICE_HINT.search(hints(tag.node)) else 2.5)
         score -= 1.5 * (tag.amount.role == "secondary")
         score -= 1.0 * (self._regions.place(tag.node) != Place.MAIN)
         return score - 2 * any(part.tag == "a" for part in around)

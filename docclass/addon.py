@@ -30,6 +30,8 @@ _DEFAULTS = {
     # Without Scrapy's "Accept-Language: en", a site answers in its own language.
     "DEFAULT_REQUEST_HEADERS": {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"},
     "CONCURRENT_REQUESTS": 64,
+    # With Scrapy's 5 MB, downloads would wait for every large PDF to be read.
+    "SCRAPER_SLOT_MAX_ACTIVE_SIZE": MAX_REPLY_BYTES // 2,
     # Scrapy starts this many tasks for every response.
     "CONCURRENT_ITEMS": 1,
     # The summary names what failed.

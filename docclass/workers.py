@@ -58,7 +58,7 @@ class Workers:
             pickle.dump((function, args, seconds), process.stdin)
             process.stdin.flush()
             succeeded, result = pickle.load(process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except (EOFError, MemoryError, OSError, pickle.UnpicklingError):
             if process:
                 self._end(process)
             process = None

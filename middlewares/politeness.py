@@ -54,7 +54,8 @@ class PolitenessMiddleware(Middleware):
 
     def room(self, lane: str) -> int:
         """How many requests of a lane may be under way."""
-        return 1 if lane != "files" and self._lanes[lane].paced else self._concurrency
+        # Local files count as paced, which keeps a folder of large ones from filling the memory.
+        return 1 if self._lanes[lane].paced else self._concurrency
 
     async def process_request(self, request: Request) -> None:
         pace = self._assign_lane(request)

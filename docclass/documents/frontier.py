@@ -86,6 +86,14 @@ class Frontier:
             return []
         return self._offer(parent, [(links, height - 1)])
 
+    def waiting(self, parent: Location, links: Iterable[str]) -> list[Location]:
+        """Those of `links` that are to be fetched, and have not been read yet."""
+        return [
+            replace(parent, url=url, height=self._heights[url])
+            for url in links
+            if self._heights.get(url, _NEVER) != _NEVER and url not in self._read
+        ]
+
     def _offer(self, parent: Location, offers: list[tuple[Iterable[str], int]]) -> list[Location]:
         heights, new = self._heights, []
         while offers:

@@ -131,8 +131,8 @@ class Site:
         return document
 
     def relevance(self, document: Document) -> float:
-        searched = self.as_searched(document)
-        return max((each.relevance(searched) for each in self._rankers), default=0.0)
+        rankers = self._rankers if document.links and document.location.height else ()
+        return max((each.relevance(self.as_searched(document)) for each in rankers), default=0.0)
 
     @cached_property
     def duplicates(self) -> "DuplicateIndex":

@@ -49,6 +49,7 @@ class Walk:
         self._files_elsewhere: Counter[str] = Counter()
         self._gone: list[Location] = []
         self._checking: set[str] = set()
+        self._hastened: set[str] = set()
 
     def begin(self) -> Iterator[Step]:
         site = self.site
@@ -89,7 +90,12 @@ class Walk:
         prunes = bool(recall and known and is_same and recall.prunes(known, location))
         further = self.frontier.follow(location, document.links, now=not prunes)
         fetched = replace(fetched, raw=raw if is_final else None, led_somewhere=bool(further))
-        boost = round(_FOCUS * site.relevance(document)) if further else 0
+        boost = round(_FOCUS * site.relevance(document))
+        if boost > _FOCUS / 2:
+            # A second request overtakes the first, which is then dropped as already read.
+            queued = self.frontier.waiting(location, set(document.links) - self._hastened)
+            further = [*{each.url: each for each in (*further, *queued)}.values()]
+            self._hastened.update(each.url for each in further)
         return chain([Visit(document, site, fetched)], self._visit(further, boost))
 
     def failed(

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from support import Reply, Site, page, redirect
 
-from docclass import Location, PatternStorage, SearchManager, Storage
+from docclass import ClassifierSearch, Location, PatternStorage, SearchManager, Storage, train
 from docclass.documents.frontier import Frontier
 
 
@@ -115,6 +115,17 @@ def test_own_storage_sets_the_order(site):
     site.pages = {"/": page("", "/1", "/2", "/3", "/4")}
     search(site.url, storage=Backwards(), delay=0.01)
     assert site.asked == ["/", "/4", "/2", "/1"]
+
+
+def test_focus_visits_the_links_of_relevant_pages_first(site):
+    wine, law = "grape harvest vineyard cellar", "court ruling appeal statute"
+    search_wine = ClassifierSearch(train([wine, law] * 5, ["wine", "law"] * 5), labels=["wine"])
+    others = [f"/{number}" for number in range(20)]
+    site.pages = dict.fromkeys([*others, "/deep"], page(law))
+    site.pages |= {"/": page(law, "/wine", *others), "/wine": page(wine, "/deep", "/19")}
+    search(site.url, search_wine, focus=True, delay=0.05)
+    assert {"/deep", "/19"} < set(site.asked[:8])
+    assert len(site.asked) == len(set(site.asked)) == 23
 
 
 def test_a_dead_link_is_reported_and_a_dead_start_fails_the_run(site):

@@ -26,6 +26,8 @@ from docclass.documents.readers.pdf import read_pdf
 from docclass.documents.readers.plain import read_plain
 from docclass.documents.urls import Resolver
 
+# Searching takes about 25 bytes a character.
+MAX_CHARACTERS = 40_000_000
 MAX_LIGHT_BYTES = 500_000
 
 _HTML, _PDF, _PLAIN, _XML = "text/html", "application/pdf", "text/plain", "application/xml"
@@ -74,6 +76,9 @@ def read(content: Content, options: ReadOptions, readers: Iterable[Reader] = ())
         # Parsers, and users' readers, fail on damaged files in more ways than can be listed.
         problem = f"It could not be read, and may be damaged ({type(error).__name__}: {error})."
         return Document(content.location, media_type=kind, status="unreadable", problem=problem)
+    if len(document.text) > MAX_CHARACTERS:
+        problem = f"Its text has more than {MAX_CHARACTERS:,} characters."
+        return Document(content.location, media_type=kind, status="too_large", problem=problem)
     if options.main_text and document.main_text is None:
         document = replace(document, main_text=document.text)
     return _obeying_robots(document, content.robots)

@@ -5,17 +5,16 @@ from collections.abc import Iterator
 
 from docclass.web.wording import plain
 
-# A number keeps its decimals, and parts from its unit: "750ml" and "750 ml" are the same words.
-_WORD = re.compile(r"(\d+(?:[.,]\d+)*|(?:[^\W\d_]|[\u0300-\u036f])+)")
+# A number keeps its decimals, and parts from its unit: "750ml" and "750 ml" are no difference.
+_PART = re.compile(r"\d+(?:[.,]\d+)*|(?:[^\W\d_]|[\u0300-\u036f])+")
+_WORD = re.compile(f"((?:{_PART.pattern})+)")
 
 
 def marked(name: str, other: str) -> Iterator[tuple[str, bool]]:
-    """`name` in order, as (piece, whether it is a word that `other` lacks)."""
-    known = set(map(_compared, _WORD.findall(other)))
-    for place, piece in enumerate(_WORD.split(name)):
-        if piece:
-            yield piece, bool(place % 2) and _compared(piece) not in known
+    """`name` in order, as (piece, whether it is a word with a part that `other` lacks)."""
+    known = _parts(other)
+    return ((piece, not _parts(piece) <= known) for piece in _WORD.split(name) if piece)
 
 
-def _compared(word: str) -> str:
-    return plain(word).replace(",", ".")
+def _parts(text: str) -> set[str]:
+    return {plain(part).replace(",", ".") for part in _PART.findall(text)}

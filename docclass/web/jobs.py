@@ -47,7 +47,8 @@ class Job:
         self._lock = threading.Lock()
         details = json.dumps({"launch": self.id, "title": order.title})
         own = {**order.settings, "DOCCLASS_RUN_DETAILS": details}
-        command = [sys.executable, "-m", "docclass", "crawl"]
+        # -P keeps a file such as email.py in the working folder from replacing a library.
+        command = [sys.executable, "-P", "-m", "docclass", "crawl"]
         command += [f"-a{name}={value}" for name, value in order.arguments.items()]
         command += [f"--set={setting}" for setting in settings]
         command += [f"--set={name}={value}" for name, value in own.items()]

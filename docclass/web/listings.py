@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from docclass.products.prices import to_number
-from docclass.web.wording import place, plain, text_of
+from docclass.web.wording import place, plain, text_of, title_of
 
 Key = str | float | None
 
@@ -93,9 +93,9 @@ def _answer_entry(document: Mapping[str, Any], answer: Mapping[str, Any]) -> Ent
             text_of(document.get("status")),
         ),
         (
-            plain(document.get("title") or address),
+            plain(title_of(document)),
             address,
-            answer.get("count"),
+            float(answer.get("count") or 0),
             answer.get("confidence"),
         ),
         " · ".join(filter(None, (search, group))),

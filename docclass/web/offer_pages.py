@@ -7,6 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from docclass.errors import InputError
+from docclass.products.identity import row_facts
 from docclass.products.records import ScrapedProduct
 from docclass.store import offers
 from docclass.store.doubts import latest_with_doubts
@@ -20,6 +21,7 @@ from docclass.web.wording import text_of
 
 _ANSWERS = {"yes": True, "no": False, "undo": None}
 _FACTS_SHOWN = 8
+_SHORT_CELL = 40
 
 
 def latest_review(visit: Visit) -> Response:
@@ -83,7 +85,8 @@ def _question(visit: Visit, queue: Review, standing: Standing, number: int) -> d
     model, unanswered = doubt.model, standing.questions(doubt)
     own = show_row(model.fields, visit.run.details)
     # A shop's name for a product often says what the catalogue keeps in other columns.
-    said = " ".join([model.name, *(text for _, text, _ in own.facts if len(text) < 40)])
+    cells = (text for text in row_facts(model).values() if text != model.id.casefold())
+    said = " ".join([model.name, *(text for text in cells if len(text) <= _SHORT_CELL)])
     cards: list[dict[str, Any]] = [
         {
             "pair": pair,

@@ -10,7 +10,7 @@ from docclass.web.offers import BANDS
 
 _FILTERS = (
     "counted", "day", "duration", "figures", "label", "moment", "money", "picture", "pieces",
-    "place", "web_link",
+    "place", "title_of", "web_link",
 )  # fmt: skip
 
 

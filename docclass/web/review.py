@@ -38,7 +38,7 @@ class Review:
         self._decisions = Decisions(store, run.details.get("catalogue", ""))
         # Rows that have no offer yet come first.
         self.doubts = sorted(
-            load_doubts(store, run.id),
+            load_doubts(store, run.id) if run.finished_at else [],
             key=lambda doubt: any(pair.verdict == "matched" for pair in doubt.pairs),
         )
         # The (doubt, candidate) numbers answered here, for undo.

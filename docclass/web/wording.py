@@ -20,6 +20,7 @@ _WORDS = {
 }
 _WEB = re.compile(r"https?://[^\s/\\]", re.IGNORECASE)
 _PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp|avif)[;,]")
+_FILE_NAME = re.compile(r"^[^?#]*[^/]/([^/?#]+\.\w{1,5})$")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
@@ -33,8 +34,9 @@ def text_of(value: Any) -> str:
 
 def plain(text: str) -> str:
     """Without case and accents, for sorting and filtering. report.js does the same."""
-    text = text.lower()
-    return text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+    if not text.isascii():
+        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+    return text.lower()
 
 
 def label(name: str) -> str:
@@ -45,6 +47,12 @@ def label(name: str) -> str:
 def place(url: str) -> str:
     """An address for reading: a local file's is its path."""
     return unquote(url.removeprefix("file://")) if url.startswith("file:///") else url
+
+
+def title_of(document: Mapping[str, Any]) -> str:
+    """A document with no title goes by the name of its file."""
+    name = _FILE_NAME.search(document["url"])
+    return text_of(document.get("title")) or (unquote(name[1]) if name else place(document["url"]))
 
 
 def web_link(url: Any) -> str:

@@ -61,7 +61,8 @@ class Workspace:
         config = self.config()
         listed = {name: ", ".join(site.start) for name, site in config.sites.items()}
         listed |= {"sites": "All sites, side by side"} if len(config.sites) > 1 else {}
-        listed |= dict.fromkeys(config.shops, "Shop")
+        for name, shop in config.shops.items():
+            listed[name] = shop.address or "Shop"
         return listed | ({"shops": "All shops, in one result"} if len(config.shops) > 1 else {})
 
     def order_source(self, name: str) -> Order:

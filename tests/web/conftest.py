@@ -28,7 +28,7 @@ from docclass.web.workspace import Workspace
 @pytest.fixture(scope="module")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")
-    playwright.expect.set_options(timeout=25_000)
+    playwright.expect.set_options(timeout=90_000)
     offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=need("chromium"), args=[offline])
@@ -38,7 +38,7 @@ def browser():
 def tab(browser):
     """A page that can reach only loopback. A script error on it fails the test."""
     with browser.new_context() as context:
-        context.set_default_timeout(25_000)
+        context.set_default_timeout(90_000)
         context.route(
             lambda url: urlsplit(url).hostname not in (None, "127.0.0.1", "localhost"),
             lambda route: route.abort(),

@@ -1,6 +1,10 @@
 """The report, opened from disk in a real browser."""
 
+import shutil
+import subprocess
+import sys
 from dataclasses import dataclass
+from importlib.resources import files
 
 import pytest
 from samples import locked_pdf, pdf
@@ -157,3 +161,18 @@ def test_any_other_items_make_a_table_that_sorts_numbers_as_numbers(tab, show):
 def test_an_empty_report_says_so(tab, show):
     show([])
     assert tab.get_by_role("heading", name="Nothing to report").is_visible()
+
+
+def test_it_loads_little_until_it_writes_and_works_from_a_zip(tmp_path):
+    egg = shutil.make_archive(tmp_path / "egg", "zip", files("docclass").parent, "docclass")
+    script = f"""
+import sys
+sys.path.insert(0, {egg!r})
+from docclass.web import report
+assert report.__file__.startswith({egg!r}) and "jinja2" not in sys.modules
+exporter = report.ReportExporter(sys.stdout.buffer)
+exporter.export_item({{"name": "Vale"}})
+exporter.finish_exporting()
+assert "starlette" not in sys.modules
+"""
+    assert b"Vale" in subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)

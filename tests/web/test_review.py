@@ -102,6 +102,12 @@ def test_a_held_key_answers_once_and_a_skipped_row_comes_round_again(tab, record
     expect(tab.locator(".row .badge")).to_have_text(["To review", "Matched", "Not found"])
 
 
+def test_an_id_or_a_stock_count_does_not_hide_a_differing_number(tab, record_matches):
+    row = {"id": "6", "name": "Vale Tinto", "vintage": "2019", "stock": "3"}
+    tab.goto(record_matches([row], [(0, offer("Vale Tinto 2019 6 x 3"), "review")]) + "/review")
+    assert tab.locator("mark").all_inner_texts() == ["6", "x", "3"]
+
+
 def test_answers_follow_the_runs_merge_rules(tab, record_matches):
     found = [
         (0, offer("Vale Tinto", 20.0), "matched"),

@@ -16,6 +16,7 @@ def differing(name, other):
 
 def test_case_accents_and_spacing_are_no_difference():
     assert differing("ROSE\u0301 0,75 L (2019)", "Rosé 0.75l 2020") == ["2019"]
+    assert differing("EOS 40D 750ml", "eos 5d 750 ml") == ["40D"]
 
 
 @seeded

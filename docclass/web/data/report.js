@@ -2,7 +2,7 @@
 "use strict";
 
 const ESCAPES = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&#34;": '"', "&#39;": "'" };
-const plain = (text) => text.toLowerCase().normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
+const plain = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 const split = (html) => html.split("<!--entry-->").filter((_, place) => place % 2);
 
 function wordsOf(entry) {
@@ -85,4 +85,6 @@ function enliven(listing) {
   choose();
 }
 
+// A picture that a shop no longer serves leaves its frame empty.
+document.addEventListener("error", ({ target }) => target.matches?.("img") && target.remove(), true);
 document.querySelectorAll(".listing").forEach(enliven);

@@ -126,6 +126,12 @@ document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest(".verdict button")) event.preventDefault();
 });
 
+// A picture that a shop no longer serves leaves its frame empty.
+document.addEventListener("error", ({ target }) => target.matches?.("img") && target.remove(), true);
+for (const image of [...document.images]) {
+  if (image.complete) image.decode().catch(() => image.remove());
+}
+
 if (byId("live")) watch(byId("live"));
 if (byId("listing")?.dataset.whole) {
   ask(byId("listing").dataset.whole).then((response) => swap(response, "#listing"));

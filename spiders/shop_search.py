@@ -12,6 +12,7 @@ from scrapy.http import HtmlResponse, Response
 from docclass.products.forms import SearchForm, find_search_form
 from docclass.products.queries import Queries
 from docclass.products.records import ModelTuple
+from docclass.products.thrift import CONVINCING
 
 from .shop_client import GONE, Miss
 from .shop_source import Results, Source, Unclear
@@ -22,6 +23,7 @@ MAX_RESULT_PAGES = 3
 _SURE_QUERIES = 3
 # So many queries with the same results, none of them plausible, mean that the words are ignored.
 _SAME_RESULTS = 5
+_REAL_GAIN = 0.1
 _REFUSED = (400, 401, 403, 409, 412, 419, 422, 440)
 _TOKEN_COMPLAINT = re.compile(
     r"\b(?:token|[cx]srf|sess(?:ion|ão)|form key|page)\b.{0,40}?"
@@ -72,26 +74,29 @@ class Search(Way):
     async def find(self, model: ModelTuple) -> None:
         payoff = self.source.payoff
         unclear: Miss | None = None
-        reason_to_go_on = ""
+        best, reason_to_go_on = 0.0, ""
         for step, (style, query) in enumerate(self._queries.ladder(model)):
             if reason_to_go_on and not payoff.worth(reason_to_go_on):
                 break
             results = await self._first_page(query, model)
-            found = await self._read_on(model, results)
-            self._queries.note(style, found=found)
+            score = await self._read_on(model, results)
+            self._queries.note(style, min(1, score / CONVINCING))
             if reason_to_go_on:
-                payoff.note(reason_to_go_on, gained=found)
+                payoff.note(reason_to_go_on, gained=score > best + _REAL_GAIN)
             if results.miss and not isinstance(results.miss, Unclear):
                 raise results.miss
-            if found:
-                self._ever_plausible = True
+            best, unclear = max(best, score), unclear or results.miss
+            self._ever_plausible |= bool(score)
+            # If the whole name brings something plausible, fewer words will not do better.
+            if best >= CONVINCING or (score and style == "whole"):
                 return
-            unclear = unclear or results.miss
-            if results.products and not self._shown_for_anything(query, results):
+            if best:
+                reason_to_go_on = "query after doubtful results"
+            elif results.products and not self._shown_for_anything(query, results):
                 reason_to_go_on = "query after wrong results"
             else:
                 reason_to_go_on = "one more query" if step + 1 >= _SURE_QUERIES else ""
-        if unclear:
+        if unclear and not best:
             raise unclear
 
     def fault(self) -> str | None:
@@ -114,11 +119,11 @@ class Search(Way):
             return Results()
         return await self.source.results(response, model)
 
-    async def _read_on(self, model: ModelTuple, results: Results) -> bool:
-        """Whether this page of results or a later one has something plausible."""
+    async def _read_on(self, model: ModelTuple, results: Results) -> float:
+        """The best plausibility on this page of results or, if it has none, on a later one."""
         source = self.source
-        if await source.consider(model, results):
-            return True
+        if score := await source.consider(model, results):
+            return score
         for _ in range(MAX_RESULT_PAGES - 1):
             url = results.next_url
             if results.suggestions or not (results.products and url and source.client.owns(url)):
@@ -132,11 +137,11 @@ class Search(Way):
                     break
                 raise
             results = await source.results(response, model)
-            found = bool(await source.consider(model, results))
-            source.payoff.note("next page", gained=found)
-            if found:
-                return True
-        return False
+            score = await source.consider(model, results)
+            source.payoff.note("next page", gained=bool(score))
+            if score:
+                return score
+        return 0.0
 
     def _shown_for_anything(self, query: str, results: Results) -> bool:
         """A shop that finds nothing may show its best sellers instead."""

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import zlib
-from collections import Counter, deque
+from collections import deque
 from urllib.parse import urldefrag, urljoin, urlsplit
 
 from lxml.etree import XMLSyntaxError
@@ -13,7 +13,7 @@ from scrapy.utils.gz import gunzip, gzip_magic_number
 from scrapy.utils.sitemap import Sitemap, sitemap_urls_from_robots
 
 from docclass.products import thrift
-from docclass.products.addresses import url_words
+from docclass.products.addresses import nameless, url_words
 from docclass.products.matching import PLAUSIBLE, plausibility
 from docclass.products.nearest import nearest
 from docclass.products.records import ModelTuple, ScrapedProduct
@@ -65,7 +65,7 @@ class SitemapWay(Way):
         # Only once a row has no link to refresh.
         self._loading = self._loading or asyncio.create_task(self._shortlist())
         await self._loading
-        misses = [self._gap] if self._gap else []
+        misses: list[Miss] = []
         best, first = 0.0, None
         for likeness, url in self._ranked(model)[: thrift.MAX_PAGES_OPENED]:
             first = first or likeness
@@ -79,7 +79,7 @@ class SitemapWay(Way):
                 misses.append(miss)
                 continue
             best = max([best, *(plausibility(model, product) for product in products)])
-        if misses:
+        if misses := misses + ([self._gap] if self._gap else []):
             raise min(misses, key=lambda miss: isinstance(miss, Unclear))
 
     def _ranked(self, model: ModelTuple) -> list[tuple[float, str]]:
@@ -95,16 +95,15 @@ class SitemapWay(Way):
     async def _shortlist(self) -> None:
         urls = await self._addresses()
         words = await asyncio.to_thread(lambda: [url_words(url) for url in urls])
-        # In /wines/1, /wines/2 and so on, the word names no product.
-        uses = Counter(words)
-        is_name = [bool(text) and uses[text] <= 3 for text in words]
-        self._named = [(urls[at], words[at]) for at in range(len(urls)) if is_name[at]]
-        blind = [url for at, url in enumerate(urls) if not is_name[at]]
-        if len(blind) > len(self._named):
-            await self._open_blind(blind)
-        names, among = [model.name for model in self.models], [text for _, text in self._named]
-        found = await asyncio.to_thread(nearest, names, among, _SHORTLIST)
+        self._named = list(zip(urls, words, strict=True))
+        names = [model.name for model in self.models]
+        found = await asyncio.to_thread(nearest, names, words, _SHORTLIST)
         self._nearest = dict(zip((model.id for model in self.models), found, strict=True))
+        resembled = sum(bool(close) and close[0][0] >= _SIMILAR for close in found)
+        if resembled < len(names) / 4:
+            blind = await asyncio.to_thread(nameless, words)
+            if len(blind) > len(urls) / 2:
+                await self._open_blind([urls[place] for place in blind])
 
     async def _open_blind(self, urls: list[str]) -> None:
         if len(urls) > max(MAX_BLIND_PAGES, 3 * len(self.models)):

@@ -46,6 +46,7 @@ class Visit:
         self._misses: dict[str, Miss] = {}
         self._unclear: list[ModelTuple] = []
         self._bad_rows = 0
+        self._last_miss: Miss | None = None
         self._given_up: Miss | None = None
         self._has_logged = False
 
@@ -237,7 +238,9 @@ class Visit:
         self._misses[model.id] = miss
         self._round.finish([model], miss.kind, self._why(miss))
         self._unclear += [model] * unclear
-        self._bad_rows += costly
+        # One hole in a listing or sitemap fails many rows, and is no reason to give up.
+        self._bad_rows += costly and miss is not self._last_miss
+        self._last_miss = miss
         if self._bad_rows >= (MAX_UNCLEAR_ROWS if unclear else MAX_FAILED_ROWS):
             self._given_up = miss
 

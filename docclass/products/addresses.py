@@ -1,7 +1,8 @@
 """What an address tells: whose it is, and which product it names."""
 
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import unquote_plus, urlsplit
@@ -29,7 +30,7 @@ def site_of(url: str) -> str | None:
 
 
 def url_words(url: str) -> str:
-    """The name that a product's address spells, or "" if it has only numbers and codes."""
+    """The name that a product's address spells, or "" if it has only numbers."""
     parts = urlsplit(url)
     steps = [_EXTENSION.sub("", step) for step in parts.path.split("/")]
     steps += [pair.partition("=")[2] for pair in parts.query.split("&")]
@@ -38,10 +39,16 @@ def url_words(url: str) -> str:
         for step in steps
         if not _FOLDERS.fullmatch(step)
     ]
-    if not (wordy := [text for text in texts if _WORD.search(text)]):
-        return ""
+    texts = [text for text in texts if any(map(str.isalpha, text))]
     # Earlier steps are mostly categories, unless the last is too short to be a whole name.
-    return wordy[-1] if wordy[-1].count(" ") >= 2 else " ".join(wordy[-2:])
+    return texts[-1] if texts and texts[-1].count(" ") >= 2 else " ".join(texts[-2:])
+
+
+def nameless(spelt: Sequence[str]) -> list[int]:
+    """The places of the `url_words` that name no product, as in /wines/1 and /wines/2."""
+    words = [tuple(_WORD.findall(text)) for text in spelt]
+    uses = Counter(words)
+    return [place for place, own in enumerate(words) if len(own) < 2 or uses[own] > 3]
 
 
 @lru_cache(maxsize=1024)

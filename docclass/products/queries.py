@@ -1,8 +1,9 @@
 """What to type into a shop's search box for a row, and what to type next."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import cache
 
 from docclass.products.attributes import gtin, model_codes
 from docclass.products.attributes.words import fold, word_lists
@@ -15,9 +16,10 @@ MAX_QUERY_CHARACTERS = 200
 # Search engines read these as operators.
 _OPERATORS = re.compile(r'["“”()\[\]{}<>|*^~\\\x00-\x1f\ud800-\udfff]|(?<!\S)[-+!]+')
 _WORD = re.compile(r"[^\W_]+(?:['’&][^\W_]+)*")
+_AFTERTHOUGHT = re.compile(r"\b(?:for|with|in|w/|para|com)\b|[,|(]| - ", re.IGNORECASE)
 _CODE_HEADERS = re.compile(r"mpn|part.?n|model", re.IGNORECASE)
 # The share of rows that each style is expected to find, until a shop shows otherwise.
-_EXPECTED = {"whole": 0.9, "code": 0.6, "short": 0.5, "rare": 0.3, "barcode": 0.1}
+_EXPECTED = {"whole": 0.9, "code": 0.6, "short": 0.5, "ends": 0.45, "rare": 0.4, "barcode": 0.1}
 _WEIGHT_OF_EXPECTATION = 5
 
 
@@ -25,16 +27,11 @@ class Queries:
     """One shop's queries. The style that finds most there moves to the front."""
 
     def __init__(self, models: Iterable[ModelTuple]) -> None:
-        lists = word_lists()
-        self._common = {*lists["filler"].split(), *lists["generic"].split()}
-        self._abbreviated = set(lists["abbreviations"]) | {
-            word for short in lists["abbreviations"].values() for word in short.split()
-        }
         self._rows_with = Counter(
             word for model in models for word in set(_WORD.findall(fold(model.name)))
         )
         self._tried: Counter[str] = Counter()
-        self._found: Counter[str] = Counter()
+        self._found: defaultdict[str, float] = defaultdict(float)
         self._given: dict[str, list[tuple[str, str]]] = {}
 
     def ladder(self, model: ModelTuple) -> list[tuple[str, str]]:
@@ -49,7 +46,8 @@ class Queries:
             self._given[key] = list(distinct.values())
         return self._given[key]
 
-    def note(self, style: str, *, found: bool) -> None:
+    def note(self, style: str, found: float) -> None:
+        """`found` is 1 for a convincing result, and 0 for none that is plausible."""
         self._tried[style] += 1
         self._found[style] += found
 
@@ -60,16 +58,14 @@ class Queries:
     def _styles(self, model: ModelTuple) -> dict[str, str]:
         whole = _cut(_OPERATORS.sub(" ", model.name))
         words = self._telling_words(whole)
-        # A shop may write "Qta." for "Quinta", and then finds nothing with it.
-        rarest = sorted(
-            words[:5],
-            key=lambda word: (fold(word) in self._abbreviated, self._rows_with[fold(word)]),
-        )[:2]
+        # What the product is comes last, before what it is for or comes with.
+        kind = self._telling_words(_AFTERTHOUGHT.split(model.name)[0])[-1:]
         styles = {
             "whole": whole,
             "code": _code(model, words),
-            "short": " ".join(words[:4]),
-            "rare": " ".join(word for word in words if word in rarest),
+            "short": " ".join(words[:3]),
+            "ends": " ".join(dict.fromkeys([*words[:1], *kind])),
+            "rare": min(words[:3], key=lambda word: self._rows_with[fold(word)], default=""),
             "barcode": _barcode(model),
         }
         return {style: query for style, query in styles.items() if query}
@@ -78,7 +74,21 @@ class Queries:
         """The words that every shop would write the same way: no sizes, years or little words."""
         words = [word for word in _WORD.findall(name) if len(word) > 2 and word[0].isalpha()]
         words = [word for word in dict.fromkeys(words) if not any(map(str.isdigit, word))]
-        return [word for word in words if fold(word) not in self._common] or words
+        words = [word for word in words if fold(word) not in _unreliable()[0]] or words
+        # A shop that writes "Qta." finds nothing for "Quinta".
+        whole = [word for word in words if fold(word) not in _unreliable()[1]]
+        return whole if len(whole) >= 2 else words
+
+
+@cache
+def _unreliable() -> tuple[set[str], set[str]]:
+    """The words that shops add or drop freely, and those that they abbreviate."""
+    lists = word_lists()
+    variants = [*lists["attributes"]["colour"], *lists["editions"]["condition"]]
+    units = [spellings for kind in lists["units"].values() for spellings in kind.values()]
+    free = [lists["filler"], lists["generic"], *units, *map(" ".join, variants)]
+    short = [*lists["abbreviations"], *lists["abbreviations"].values()]
+    return set(" ".join(free).split()), set(" ".join(short).split())
 
 
 def _cut(text: str) -> str:

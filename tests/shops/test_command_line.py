@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Event
 
 import pytest
-from shops.wines import ABSENT, NAMES, WINES, WineShop, product, write_catalogue
+from shops.wines import ABSENT, NAMES, WINES, WineShop, path_of, product, write_catalogue
 from support import Reply, Site, crawl_args, docclass, finish, json_lines, start, wait_until
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -95,54 +95,46 @@ def test_a_misspelt_key_is_named_before_any_request(site, tmp_path):
     assert site.calls == []
 
 
-OTHER_SPIDER = """
-import scrapy
-
-class Wine(scrapy.Item):
-    title = scrapy.Field()
-    link = scrapy.Field()
-    cost = scrapy.Field()
-
-class Own(scrapy.Spider):
-    name = "own"
-    start_urls = ["{url}"]
-
-    def parse(self, response):
-        for title, cost in response.json().items():
-            yield Wine(title=title, link=f"{{response.url}}/{{cost}}", cost=f"R$ {{cost}}")
-"""
 ALONE = """
-ITEM_PIPELINES = {"docclass.pipelines.MatchPipeline": 1000}
-DOCCLASS_CATALOGUE = "wines.csv"
-DOCCLASS_FIELDS = {"name": "title", "url": "link", "price": "cost"}
 FEEDS = {"out.csv": {"format": "csv"}, "raw.jsonl": {"format": "jl", "item_classes": ["own.Wine"]}}
 TELNETCONSOLE_ENABLED = REMOTE_CONTROL_ENABLED = False
 """
 
 
+def crawl_alone(site, folder, *extra, status=0):
+    wines = [{"title": n, "link": path_of(n), "cost": f"R$ {p}"} for n, p in WINES.items()]
+    wines[0]["title"] = f"={NAMES[0]}"
+    site.pages["/wines"] = Reply(json.dumps(wines), type="application/json")
+    write_catalogue(folder, [NAMES[0], NAMES[3], ABSENT])
+    project(folder, (EXAMPLES / "match_pipeline.py").read_text(), ALONE)
+    arguments = ["crawl", "wines", "-a", f"url={site.url}/wines", *extra]
+    return docclass(*arguments, cwd=folder, program="scrapy", status=status)
+
+
 def test_the_pipeline_works_alone_behind_another_spider(site, tmp_path):
-    site.pages["/wines"] = Reply(json.dumps(WINES | {f"={NAMES[0]}": 1}), type="application/json")
-    write_catalogue(tmp_path, [NAMES[0], NAMES[3], ABSENT])
-    project(tmp_path, OTHER_SPIDER.format(url=f"{site.url}/wines"), ALONE)
-    done = docclass("crawl", "own", cwd=tmp_path, program="scrapy")
+    done = crawl_alone(site, tmp_path)
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert [row["match_status"] for row in rows] == ["matched", "matched", "not_found"]
     assert float(rows[1]["price"]) == 120
     assert not rows[0]["match_name"].startswith("=")
-    assert len(json_lines(tmp_path / "raw.jsonl")) == len(WINES) + 1
-    assert [(call.path, call.headers["User-Agent"][:6]) for call in site.calls] == [
-        ("/wines", "Scrapy")
-    ]
+    assert len(json_lines(tmp_path / "raw.jsonl")) == len(WINES)
+    assert [(c.path, c.headers["User-Agent"][:6]) for c in site.calls] == [("/wines", "Scrapy")]
     assert "WARNING" not in done.stderr
 
 
 def test_alone_it_names_a_field_map_that_does_not_fit(site, tmp_path):
-    site.pages["/wines"] = Reply(json.dumps(WINES), type="application/json")
-    write_catalogue(tmp_path, NAMES)
-    project(tmp_path, OTHER_SPIDER.format(url=f"{site.url}/wines"), ALONE + "DOCCLASS_FIELDS = {}")
-    done = docclass("crawl", "own", cwd=tmp_path, program="scrapy", status=None)
+    done = crawl_alone(site, tmp_path, "-s", "DOCCLASS_FIELDS={}", status=None)
     assert "no item has a value for 'name'. Their fields are title, link, cost" in done.stderr
+
+
+def test_a_shop_in_a_file_of_its_own_takes_arguments(site, tmp_path):
+    wines = json.dumps([{"title": NAMES[0], "link": "/1"}])
+    site.pages |= {"/api": Reply(wines, type="application/json"), "/1": "<b>8990</b>"}
+    write_catalogue(tmp_path, NAMES[:1])
+    arguments = crawl_args(EXAMPLES / "python_shop.py", catalogue="wines.csv", site=site.url)
+    docclass("runspider", *arguments[1:], "-O", "out.jsonl", cwd=tmp_path)
+    assert json_lines(tmp_path / "out.jsonl")[0]["price"] == 89.9
 
 
 def test_probe_prints_what_it_sees_and_a_config_that_works(site, tmp_path):

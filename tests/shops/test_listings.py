@@ -148,3 +148,12 @@ def test_an_endless_index_is_left_and_other_sites_are_not_asked(site, tmp_path, 
     assert run.statuses == ["failed"]
     assert "more than 6 files" in run.problems
     assert other.calls == []
+
+
+def test_one_missing_part_of_a_sitemap_does_not_end_the_run(site, tmp_path):
+    names = [f"Acme Widget ZX{number}K" for number in range(100, 125)]
+    site.pages |= {
+        "/index.xml": sitemap([f"{site.url}/1.xml", f"{site.url}/2.xml"], "sitemapindex"),
+        "/1.xml": WineShop(site, dict.fromkeys(names, 10)).sitemap(),
+    }
+    assert enrich(tmp_path, names, sitemap=f"{site.url}/index.xml").prices == [10] * 25

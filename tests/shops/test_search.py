@@ -31,7 +31,7 @@ def test_a_query_that_finds_nothing_is_shortened(site, tmp_path):
     run = enrich(tmp_path, [f"Vinho {NAMES[3]} (garrafa)", ABSENT], search=shop.template)
     assert run.prices == [120, None]
     assert "Cavalo Negro Malbec" in shop.queries
-    assert len(shop.queries) <= 5
+    assert len(shop.queries) <= 6
 
 
 def test_equal_queries_are_shared(site, tmp_path):

@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FeedExporter, ItemFilter
 
 from docclass.items import Row
-from docclass.products.enrich import Result
+from docclass.products.enrich import Result, with_addresses
 from docclass.products.job import Job
 from docclass.products.rules import sold_out
 from docclass.products.scraped import as_dict, as_product
@@ -99,6 +99,10 @@ class MatchPipeline:
             answers = decisions.load(job.catalogue.models, findings.products)
             result = findings.match(job.matcher, job.merger, answers)
             findings.keep_links(result.pairs)
+            unread = (
+                decisions.addresses(job.catalogue.models, load_offers(store)) if answers else ()
+            )
+            result = with_addresses(result, job.catalogue, job.merger, unread)
             record.details["sources"] = sources
         if result:
             keep_doubts(

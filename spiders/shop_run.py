@@ -1,7 +1,7 @@
 """What the spiders of the enrich job share: checking their input, and running shops together."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,15 +17,13 @@ from docclass.pace import Pace, host_of
 from docclass.products.fusion import Merger
 from docclass.products.job import Job
 from docclass.products.options import EnrichOptions
-from docclass.products.records import Decision
 from docclass.products.shop_options import WAYS, ShopOptions
-from docclass.senders.sender import Problem
 from docclass.store.decisions import Decisions
-from docclass.store.offers import load_offers
 from docclass.store.tries import NEVER
 from docclass.text import digest
 
 from .base import SourceSpider
+from .shop_links import Links
 from .shop_listing import Listing
 from .shop_rounds import Round
 from .shop_search import Form, OwnQueries, Template
@@ -148,23 +146,14 @@ class EnrichSpider(SourceSpider):
             models = self.job.catalogue.models
             source.wanted = tuple(self.job.merger.rules)
             decisions = Decisions(self.run.store, self.job.options.catalogue_key()).load(models)
-            round_ = Round(source, models, self._given_new_urls(source, decisions))
+            links = Links(source, decisions)
+            round_ = Round(source, models, links.rows_given_new_urls())
             self._rows_due += len(round_.rows)
-            await visit.enrich(round_, decisions, self._row_done)
+            self.run.progress(self._rows_done, self._rows_due)
+            await visit.enrich(round_, links, self._row_done)
         except Exception as error:
             self.logger.debug("The source %s failed", source.name, exc_info=True)
             self.run.crashed(source.name, error)
-
-    def _given_new_urls(self, source: Source, decisions: Sequence[Decision]) -> set[str]:
-        right = [each for each in decisions if each.same]
-        known = {each.url for each in load_offers(self.run.store)} if right else set()
-        unseen = [each for each in right if each.url not in known]
-        if source is self._sources[0] and all(each.options.address for each in self._sources):
-            for each in unseen:
-                if not any(other.client.owns(each.url) for other in self._sources):
-                    message = "it was given as a row's address, but is on none of this run's shops"
-                    self.run.report(Problem("failed", each.url, message))
-        return {each.model_id for each in unseen if source.client.owns(each.url)}
 
     def _row_done(self) -> None:
         self._rows_done += 1

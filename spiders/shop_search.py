@@ -73,7 +73,7 @@ class Search(Way):
 
     async def find(self, model: ModelTuple) -> None:
         payoff = self.source.payoff
-        unclear: Miss | None = None
+        misses: list[Miss | None] = []
         best, reason_to_go_on = 0.0, ""
         for step, (style, query) in enumerate(self._queries.ladder(model)):
             if reason_to_go_on and not payoff.worth(reason_to_go_on):
@@ -85,7 +85,8 @@ class Search(Way):
                 payoff.note(reason_to_go_on, gained=score > best + _REAL_GAIN)
             if results.miss and not isinstance(results.miss, Unclear):
                 raise results.miss
-            best, unclear = max(best, score), unclear or results.miss
+            best = max(best, score)
+            misses.append(results.miss)
             self._ever_plausible |= bool(score)
             # If the whole name brings something plausible, fewer words will not do better.
             if best >= CONVINCING or (score and style == "whole"):
@@ -96,8 +97,9 @@ class Search(Way):
                 reason_to_go_on = "query after wrong results"
             else:
                 reason_to_go_on = "one more query" if step + 1 >= _SURE_QUERIES else ""
-        if unclear and not best:
-            raise unclear
+        # One clear answer shows that the shop did search.
+        if misses and misses[0] and all(misses):
+            raise misses[0]
 
     def fault(self) -> str | None:
         groups = list(self._queries_by_results.values())

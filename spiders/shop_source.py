@@ -74,6 +74,7 @@ class Source:
         self.refused: set[tuple[str, str]] = set()
         self.offered: dict[str, ScrapedProduct] = {}
         self.has_products = False
+        self.says_when_empty = False
         self._opened: dict[str, list[ScrapedProduct]] = {}
         self._result_pages: set[str] = set()
         self._offering = asyncio.Lock()
@@ -86,6 +87,10 @@ class Source:
         overrides = self.spider._overrides
         return overrides("parse_product") or not overrides("parse_query_result")
 
+    def can_open(self, url: str) -> bool:
+        """Where a spider's own parser goes is its author's choice."""
+        return self.client.owns(url) or self.spider._overrides("parse_product")
+
     async def results(self, response: Response, model: ModelTuple | None) -> Results:
         """The products on a page of results or of a listing."""
         if self.spider._overrides("parse_query_result"):
@@ -95,6 +100,7 @@ class Source:
         if len(page.products) > 1 or any("#" in product.url for product in page.products):
             self._result_pages.add(urldefrag(response.url).url)
         results = Results(self._converted(page.products), {}, page.next_url, None, page.says_empty)
+        self.says_when_empty |= page.says_empty
         if page.problem:
             results.miss = Miss("failed", f"{response.url[:150]}: {page.problem.rstrip('.')}")
         elif not (page.products or page.says_empty):
@@ -114,6 +120,7 @@ class Source:
         response = harvest.response
         if not (results.products or results.miss) and isinstance(response, HtmlResponse):
             page = await self.client.read(response, detail=False)
+            self.says_when_empty |= page.says_empty
             if not page.says_empty:
                 results.miss = Unclear(response.url, page, "Check parse_query_result")
         return results
@@ -223,7 +230,7 @@ class Source:
         """Whether a result has a page of its own that can be read."""
         return (
             self.reads_product_pages
-            and self.client.owns(product.url)
+            and self.can_open(product.url)
             and urldefrag(product.url).url not in self._result_pages
         )
 

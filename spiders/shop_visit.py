@@ -2,28 +2,24 @@
 
 import asyncio
 import logging
-from collections import Counter, defaultdict, deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
-from datetime import timedelta
 
 from scrapy import signals
 from scrapy.exceptions import CloseSpider
 from twisted.python.failure import Failure
 
 from docclass.pace import Stopped
-from docclass.products import thrift
-from docclass.products.matching import plausibility
-from docclass.products.records import Decision, ModelTuple, ScrapedProduct
-from docclass.products.rules import sold_out
+from docclass.products.records import ModelTuple
 from docclass.senders.sender import Problem
-from docclass.store import offers, tries
+from docclass.store import tries
 from docclass.store.schema import now
 
 from .shop_client import Miss
+from .shop_links import Links
 from .shop_rounds import Round
-from .shop_source import Source, Unclear, keeps_numbers
+from .shop_source import Source, Unclear
 from .shop_way import Way
 
 logger = logging.getLogger(__name__)
@@ -31,10 +27,6 @@ logger = logging.getLogger(__name__)
 # After so many rows in a row, a shop is given up for this run.
 MAX_FAILED_ROWS = 10
 MAX_UNCLEAR_ROWS = 30
-# One search is cheaper than opening more links than this.
-MAX_LINKS_REFRESHED = 3
-# A refreshed row never sees the shop's new offers, so it is searched for again after this.
-SEARCH_AGAIN = timedelta(days=30)
 
 _PROBLEMS_A_SHOP = 5
 
@@ -68,21 +60,10 @@ class Visit:
                 self._run.report(Problem(miss.kind, source.name, self._why(miss), serious=True))
             tries.end_walk(store, source.name, source.way)
 
-    async def enrich(
-        self, round_: Round, decisions: Sequence[Decision], row_done: Callable[[], None]
-    ) -> None:
-        source = self._source
-        self._round, self._row_done = round_, row_done
+    async def enrich(self, round_: Round, links: Links, row_done: Callable[[], None]) -> None:
+        self._round, self._links, self._row_done = round_, links, row_done
         self._way = self._make_way(round_.rows)
-        self._right_urls: defaultdict[str, list[str]] = defaultdict(list)
-        for decision in decisions:
-            if decision.same:
-                self._right_urls[decision.model_id].append(decision.url)
-        source.refused = {(each.model_id, each.url) for each in decisions if not each.same}
-        source.links = {url for state in round_.states.values() for url in state.links}
-        self._known = {each.url: each for each in offers.load_offers(self._run.store, source.name)}
-        for url in source.links:
-            source.client.trust(url)
+        links.use(round_.states)
         self._run.say(self._estimate())
         try:
             with suppress(Stopped), self._guarded():
@@ -91,7 +72,10 @@ class Visit:
         except Miss as miss:
             self._given_up = miss
         waiting = deque(round_.rows)
-        await asyncio.gather(*(self._work(waiting) for _ in range(self._rows_at_once())))
+        workers = [self._work(waiting) for _ in range(self._rows_at_once())]
+        for fault in await asyncio.gather(*workers, return_exceptions=True):
+            if fault:
+                raise fault
         self._conclude(finished=not self._run.stopping)
 
     def _rows_at_once(self) -> int:
@@ -107,7 +91,8 @@ class Visit:
 
     def _estimate(self) -> str:
         rows, way = self._round.rows, self._way
-        links = [count for row in rows if (count := len(self._links(row)))]
+        links = [count for row in rows if (count := len(self._links.to_refresh(row)))]
+        links = links if way.refreshes else []
         requests = round(sum(links) + (len(rows) - len(links)) * way.requests_a_row)
         parts = [f"{len(rows):,} row{'s' * (len(rows) != 1)}"]
         if self._round.resumed:
@@ -146,98 +131,36 @@ class Visit:
 
     async def _ask_about(self, model: ModelTuple) -> bool:
         """Returns whether the row had to be searched for."""
-        source = self._source
-        right = await self._open_right_urls(model)
-        links = self._links(model) if source.payoff.worth("refresh") else []
+        source, links = self._source, self._links
         failures: dict[str, Miss] = {}
-        refreshed = []
-        for known in links:
-            try:
-                refreshed.append(await self._refresh(model, known))
-            except Miss as miss:
-                refreshed.append(False)
-                failures[known.url] = miss
-            source.payoff.note("refresh", gained=refreshed[-1])
-        if self._way.refreshes and (all(refreshed) if links else right):
-            return False
-        await self._way.find(model)
-        if not right:
-            # A spider's own queries are what first shows which site is its shop's.
-            await self._open_right_urls(model)
+        outcomes = []
+        if self._way.refreshes:
+            outcomes += [True] * await links.open_given(model, failures)
+            for known in links.to_refresh(model) if source.payoff.worth("refresh") else ():
+                try:
+                    outcomes.append(await links.refresh(model, known))
+                except Miss as miss:
+                    outcomes.append(False)
+                    failures[known.url] = miss
+                source.payoff.note("refresh", gained=outcomes[-1])
+        if must_search := not (outcomes and all(outcomes)):
+            await self._way.find(model)
+        # Again, as a spider's own queries are what first shows which site is its shop's.
+        await links.open_given(model, failures)
         for url, failure in failures.items():
             if url not in source.offered:
                 raise failure
-        return True
-
-    def _links(self, model: ModelTuple) -> list[ScrapedProduct]:
-        source, state = self._source, self._round.states.get(model.id)
-        if not (state and self._way.refreshes and source.options.refresh):
-            return []
-        urls = [url for url in state.links if (model.id, url) not in source.refused]
-        urls = [url for url in urls if url not in self._right_urls.get(model.id, ())]
-        usable = (
-            source.reads_product_pages
-            and len(urls) <= MAX_LINKS_REFRESHED
-            and all(url in self._known for url in urls)
-            and (state.searched_in or "") >= tries.ago(SEARCH_AGAIN)
-        )
-        return [self._known[url] for url in urls] if usable else []
-
-    async def _refresh(self, model: ModelTuple, known: ScrapedProduct) -> bool:
-        """Whether the link's page still shows the same product, and as much about it."""
-        products = await self._source.open(thrift.lasting(known))
-        if not products:
-            self._source.withdraw(known.url)
-        return any(
-            fresh.url == known.url
-            and bool(fresh.price or not known.price or sold_out(fresh))
-            and keeps_numbers(known, fresh)
-            and plausibility(model, fresh)
-            >= min(thrift.CONVINCING, plausibility(model, known) - 0.1)
-            for fresh in products
-        )
-
-    async def _open_right_urls(self, model: ModelTuple) -> bool:
-        """Open the pages that a person has said are this row. Returns whether there are any."""
-        source, found = self._source, False
-        for url in filter(source.client.owns, self._right_urls.get(model.id, ())):
-            if url in source.offered:
-                found = True
-                continue
-            if url in self._known and not source.reads_product_pages:
-                continue  # Its spider finds it again, and reads it better.
-            try:
-                products = await source.open(self._bare(url))
-            except Miss as miss:
-                self._run.report(Problem(miss.kind, url, miss.reason))
-                continue
-            if (
-                url not in source.offered
-                and products
-                and all(p.url.startswith(url) for p in products)
-            ):
-                # The address is that of a page with several variants.
-                variant = max(products, key=lambda product: plausibility(model, product))
-                await source.offer(replace(variant, url=url))
-            if url not in source.offered:
-                self._run.report(
-                    Problem("failed", url, f"the page given for '{model.name}' is gone")
-                )
-            found |= url in source.offered
-        return found
-
-    def _bare(self, url: str) -> ScrapedProduct:
-        return thrift.lasting(self._known[url]) if url in self._known else ScrapedProduct(url, "")
+        return must_search
 
     def _note_miss(self, model: ModelTuple, miss: Miss, *, costly: bool) -> None:
         unclear = isinstance(miss, Unclear)
-        if unclear and self._source.has_products:
+        self._misses[model.id] = miss
+        self._unclear += [model] * unclear
+        if unclear and self._source.has_products and not self._source.says_when_empty:
             self._bad_rows = 0
             self._round.finish([model], "done", searched=True)
             return
-        self._misses[model.id] = miss
         self._round.finish([model], miss.kind, self._why(miss))
-        self._unclear += [model] * unclear
         # One hole in a listing or sitemap fails many rows, and is no reason to give up.
         self._bad_rows += costly and miss is not self._last_miss
         self._last_miss = miss
@@ -245,12 +168,17 @@ class Visit:
             self._given_up = miss
 
     def _conclude(self, *, finished: bool) -> None:
-        """A page with no products meant "none" only if this shop's products can be read at all."""
+        """A silent page meant "none" if the shop can be read, and has no words for that."""
         source, states = self._source, self._round.states
         had_links = any(states[row.id].links for row in self._unclear if row.id in states)
         # With few rows, a run may meet no product in a shop that earlier runs have read.
-        was_readable = self._round.has_history and self._known and not (had_links or self._given_up)
-        if source.has_products or was_readable:
+        was_readable = (
+            self._round.has_history and self._links.known and not (had_links or self._given_up)
+        )
+        if source.says_when_empty:
+            for model in self._unclear:
+                self._round.finish([model], "failed", self._misses[model.id].reason)
+        elif source.has_products or was_readable:
             self._round.finish(self._unclear, "done", searched=True)
             for model in self._unclear:
                 del self._misses[model.id]

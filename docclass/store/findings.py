@@ -37,6 +37,10 @@ class Findings:
             for name, rows in states.items()
             if self._crawled or rows or name in with_offers
         }
+        self._latest_round = {
+            name: max((state.due_in or state.asked_in or "" for state in rows.values()), default="")
+            for name, rows in self._tries.items()
+        }
         self.products = [
             product
             for name, rows in self._tries.items()
@@ -92,8 +96,7 @@ class Findings:
         return state.asked_in is not None and (pair.product.seen_at or "") >= state.asked_in
 
     def _dated(self, pair: Match) -> Match:
-        state = self._state(pair.product.source, pair.model)
-        if state and state.due_in and (seen := pair.product.seen_at or "") < state.due_in:
+        if (seen := pair.product.seen_at or "") < self._latest_round[pair.product.source]:
             return replace(pair, reason=f"{pair.reason} Not checked since {seen[:10]}.")
         return pair
 

@@ -165,6 +165,16 @@ def test_a_blank_page_means_none_once_the_shop_has_shown_products(site, tmp_path
     assert run.summary.complete
 
 
+def test_a_blank_page_is_a_failure_in_a_shop_that_says_when_it_has_nothing(site, tmp_path):
+    shop = WineShop(site)
+    site.pages["/search"] = lambda call: (
+        "<p>Back soon" if "Pedra" in call.query["q"] else shop.results(call.query["q"])
+    )
+    rows = [NAMES[0], "Pedra Furada", ABSENT]
+    run = enrich(tmp_path, rows, {"DOWNLOAD_DELAY": 0.001}, search=shop.template)
+    assert run.statuses == ["matched", "failed", "not_found"]
+
+
 def test_a_search_that_ignores_the_words_has_failed(site, tmp_path):
     site.pages["/s"] = product("Saca-rolhas de prata", 30) + product("Balde de gelo", 50)
     run = enrich(tmp_path, NAMES, search=f"{site.url}/s?wrong={{query}}")
@@ -186,7 +196,8 @@ def test_a_result_on_another_site_or_in_a_file_is_not_opened(site, tmp_path):
     with Site({"/p": product(NAMES[0], 1)}) as other:
         cards = product(NAMES[0], url=f"{other.url}/p") + product(NAMES[1], url=saved.as_uri())
         site.pages["/s"] = cards
-        run = enrich(tmp_path, NAMES[:2], search=f"{site.url}/s?q={{query}}")
+        for _ in ("searched", "refreshed"):
+            run = enrich(tmp_path, NAMES[:2], search=f"{site.url}/s?q={{query}}")
     assert (other.calls, run.prices) == ([], [None, None])
 
 

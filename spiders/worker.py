@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from itertools import takewhile
 from typing import Any
 
-from scrapy import signals
+from scrapy import Request, signals
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
@@ -18,11 +18,12 @@ from docclass.cluster.member import CutOff, Member
 from docclass.cluster.walk import SharedWalk, lane_of
 from docclass.config import redis_url
 from docclass.documents.options import SiteArguments
+from docclass.documents.urls import canonical
 from docclass.errors import InputError, RunError
 from docclass.feeds import local_feeds
 from docclass.pace import Stopped
 from docclass.senders.sender import Problem
-from docclass.sites.requests import ORIGIN, SITE
+from docclass.sites.requests import ORIGIN, SITE, AlreadyRead
 from docclass.sites.site import Site
 from docclass.sites.walk import Fetch, Step, Walk
 from docclass.text import digest
@@ -128,18 +129,23 @@ class WorkerSpider(DocumentsSpider):
                 await self._process(item, response)
 
     async def _not_received(self, failure: Failure) -> None:
-        if not isinstance(failure.value, Stopped):
-            with self._finishing(failure.request.meta):  # type: ignore[attr-defined]
+        request: Request = failure.request  # type: ignore[attr-defined]
+        if isinstance(failure.value, Stopped):
+            return
+        with self._finishing(request.meta) as walk:
+            if isinstance(failure.value, AlreadyRead):
+                walk.met(request.meta[ORIGIN], canonical(request.url))
+            else:
                 for item in self._failed(failure):
                     await self._process(item)
 
     @contextmanager
-    def _finishing(self, meta: dict[str, Any]) -> Iterator[None]:
+    def _finishing(self, meta: dict[str, Any]) -> Iterator[SharedWalk]:
         walk, url = self.walks[meta[SITE]], meta[ORIGIN]
         assert isinstance(walk, SharedWalk)
         with suppress(CutOff):
             try:
-                yield
+                yield walk
             except CutOff:
                 raise
             except Exception as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from os.path import isdir
 from typing import Any
 
 from docclass.cluster.journal import pack, unpack
@@ -37,11 +38,11 @@ class SharedFrontier(Frontier):
         return bool(self._member.call("is_claimed", task=self._walk.task(url)))
 
     def claim(self, url: str) -> bool:
-        if not super().claim(url):
-            return False
         # A folder is no task that could be finished. Walking it twice only offers its files twice.
-        is_folder = url.startswith("file:") and path_of(url).is_dir()
-        return is_folder or bool(self._member.call("claim", task=self._walk.task(url)))
+        is_folder = url.startswith("file:") and isdir(path_of(url))  # noqa: PTH112
+        # Redis is asked first: a claim that it refuses now is free again if its holder dies.
+        is_free = is_folder or self._member.call("claim", task=self._walk.task(url))
+        return is_free and super().claim(url)
 
     def redirect(self, origin: Location, target: str) -> list[Location]:
         walk = self._walk
@@ -137,6 +138,11 @@ class SharedWalk(Walk):
         if location:
             self._reading[origin.url] = url
         return location, steps
+
+    def met(self, origin: str, url: str) -> None:
+        """The request for `origin` led to a document that is claimed, and was not sent."""
+        if url != origin:
+            self.frontier.redirect(self.site.location(origin, self.frontier.height(origin)), url)
 
     def finish_task(self, url: str, *, counts: bool = True) -> None:
         """Call it once the task's links have been offered and its answers are in the journal."""

@@ -122,6 +122,8 @@ def test_memory_survives_a_redeploy(scrapyd, project, web):
         config.write('[searches.harvest]\nquery = "harvest"\n')
     assert '"ok"' in scrapyd.deploy(project).stdout
     assert answers(scrapyd.feed(scrapyd.schedule("sites"))) == [("", "harvest")]
+    night = run("nightly.py", scrapyd.url, "cellar", "gazette", cwd=project)
+    assert (night.returncode, night.stdout, night.stderr) == (0, "", "")
     stores = list(scrapyd.folder.rglob("*.db"))
     assert scrapyd.folder / "docclass-data/cellar/docclass.db" in stores
 

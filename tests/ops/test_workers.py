@@ -1,15 +1,15 @@
 """One crawl over several workers, against a real Redis."""
 
 import pickle
-import signal
 import threading
 import time
 from collections import Counter
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
-import redis
-from servers import free_port, postgres_server, redis_server
+from scrapy.settings import Settings
+from servers import free_port, postgres_server
 from support import (
     Reply,
     Site,
@@ -19,56 +19,11 @@ from support import (
     json_lines,
     page,
     redirect,
-    start,
     wait_until,
 )
 
-
-class Crew:
-    """Starts workers in one folder, each with its own feed."""
-
-    def __init__(self, folder, url, server):
-        self.folder, self.url, self.server = folder, url, server
-        self.redis = redis.Redis.from_url(url)
-        self.started = []
-
-    def worker(self, *extra, source="documents", timeout=60, feed=None, **arguments):
-        settings = [f"DOCCLASS_REDIS_URL={self.url}", f"DOCCLASS_WORKER_TIMEOUT={timeout}"]
-        options = [part for setting in settings for part in ("-s", setting)]
-        feed = feed or f"{len(self.started)}.jsonl"
-        process = start(
-            *crawl_args(source, *options, *extra, "-O", feed, **arguments), cwd=self.folder
-        )
-        process.feed = self.folder / feed
-        self.started.append(process)
-        return process
-
-    def keys(self, pattern="*"):
-        return self.redis.keys(f"docclass:*:crawl:{pattern}")
-
-    def size(self):
-        return sum(map(self.redis.zcard, self.keys("*:workers")))
-
-    def once_there_are(self, count, reply):
-        """A page that is served only when that many workers have joined."""
-        gathered = threading.Event()
-
-        def serve(call):
-            wait_until(lambda: gathered.is_set() or self.size() >= count)
-            gathered.set()
-            return reply
-
-        return serve
-
-
-@pytest.fixture
-def crew(tmp_path):
-    with redis_server(tmp_path) as (url, server):
-        made = Crew(tmp_path, url, server)
-        yield made
-        for process in made.started:
-            process.kill()
-            process.communicate()
+from docclass.cluster.member import CutOff, Member
+from docclass.cluster.walk import SharedFrontier
 
 
 def found(*workers, status=0):
@@ -167,6 +122,24 @@ def test_a_killed_workers_pages_answers_and_problems_are_taken_over(crew, site):
     assert crew.keys() == []
 
 
+def test_a_page_that_a_dead_worker_had_claimed_is_read_by_one_that_was_refused_it(crew):
+    settings = Settings({"DOCCLASS_WORKER_TIMEOUT": 60})
+    site = SimpleNamespace(options=SimpleNamespace(height=2))
+    walk = SimpleNamespace(site=site, _admit=None, task=str)
+    members = [Member(crew.url, settings) for _ in "ab"]
+    for member in members:
+        member.join("crawl", [])
+    first, second = (SharedFrontier(walk, member) for member in members)
+    assert first.claim("https://a.example/")
+    assert not first.claim("https://a.example/")
+    assert not second.claim("https://a.example/")
+    members[0].leave()
+    assert second.claim("https://a.example/")
+    with pytest.raises(CutOff, match="taken for dead"):
+        first.claim("https://a.example/other")
+    members[1].leave()
+
+
 def test_nobody_leaves_before_a_silent_worker_is_known_to_be_dead(crew, site):
     """The victim holds no page, only an answer."""
     killed = threading.Event()
@@ -220,21 +193,24 @@ def test_workers_that_remember_need_a_shared_store(crew, site):
     assert "PostgreSQL" in done.stderr
 
 
-def test_a_worker_killed_while_it_delivers_is_stood_in_for(crew, site):
+@pytest.mark.parametrize(
+    ("fate", "status"), [("os.kill(os.getpid(), 9)", -9), ("raise OSError('refused')", 1)]
+)
+def test_a_worker_that_fails_to_deliver_is_stood_in_for(crew, site, fate, status):
     (crew.folder / "fatal.py").write_text(
-        "import os, signal\n"
+        "import os\n"
         "from docclass import Sender\n"
-        "class KillsTheFirst(Sender):\n"
+        "class FailsTheFirst(Sender):\n"
         "    def close(self, summary):\n"
-        "        if not os.path.exists('killed'):\n"
-        "            os.mkdir('killed')\n"
-        "            os.kill(os.getpid(), signal.SIGKILL)\n"
+        "        if not os.path.exists('failed'):\n"
+        "            os.mkdir('failed')\n"
+        f"            {fate}\n"
     )
     site.pages["/"] = crew.once_there_are(2, fan(site, 30, wait=0.2))
-    sender = ("-s", "DOCCLASS_SENDERS=fatal.KillsTheFirst")
+    sender = ("-s", "DOCCLASS_SENDERS=fatal.FailsTheFirst")
     workers = [crew.worker(*sender, timeout=4, start=site.url, query="hit") for _ in range(2)]
     statuses = [finish(worker).returncode for worker in workers]
-    assert sorted(statuses) == [-signal.SIGKILL, 0]
+    assert set(statuses) == {status, 0}
     assert paths(json_lines(workers[statuses.index(0)].feed)) == sorted(site.pages)
     assert sorted(site.asked) == sorted(site.pages)
 

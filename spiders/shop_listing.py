@@ -54,19 +54,20 @@ class Listing(Way):
         """Pass on every product. Returns the reason if some may be missing."""
         source, store = self.source, self.source.run.store
         left = deque(source.options.listing)
-        for url in left:
+        for url in source.options.listing:
             source.client.trust(url)
         if (walk := tries.load_walk(store, source.name, source.way)) and walk[0] == began:
             left = deque(walk[1])
             earlier = offers.load_offers(store, source.name, began)
             source.offered |= {each.url: replace(each, seen_at=None) for each in earlier}
         misses = []
+        # The pages at which a listing broke off, which a resumed run tries again.
+        self._holes: list[str] = []
         while left and not (enough and len(source.offered) >= enough):
             if miss := await self._walk_one(left, began, enough):
                 misses.append(miss)
             left.popleft()
-        if not misses:
-            tries.save_walk(store, source.name, source.way, began, [])
+        tries.save_walk(store, source.name, source.way, began, self._holes)
         if not (misses or source.offered):
             return Miss("failed", f"{source.options.address} lists no products. Check the address")
         # A listing with a hole in it is not made good by the products that it did show.
@@ -76,21 +77,24 @@ class Listing(Way):
         """Follow the first of `left` to its last page, keeping the place in the store."""
         source = self.source
         seen: set[str] = set()
-        stale_pages, partial = 0, None
+        stale_pages = 0
+        partial: Miss | None = None
         for _ in range(MAX_LISTING_PAGES):
-            if not partial:
-                tries.save_walk(source.run.store, source.name, source.way, began, left)
+            tries.save_walk(source.run.store, source.name, source.way, began, [*left, *self._holes])
             is_start = left[0] in source.options.listing
             try:
                 results = await source.results(await self._fetch(left[0]), None)
             except Miss as miss:
                 if miss.status in GONE and not is_start:
                     return partial
+                self._holes.append(left[0])
                 return Miss(miss.kind, f"{left[0][:150]}: {miss.reason}", miss.cause)
             await self._take(results.products, enough)
             self._handovers |= {u: h for u, h in results.handovers.items() if u in source.offered}
             is_blank_end = isinstance(results.miss, Unclear) and not (is_start or results.next_url)
-            partial = partial or (None if is_blank_end else results.miss)
+            if results.miss and not (partial or is_blank_end):
+                partial = results.miss
+                self._holes.append(left[0])
             urls = {product.url for product in results.products}
             stale_pages = stale_pages + 1 if urls <= seen else 0
             seen |= urls
@@ -102,6 +106,7 @@ class Listing(Way):
             ):
                 return partial
             left[0] = results.next_url
+        self._holes.append(left[0])
         return Miss("failed", f"the listing goes on for more than {MAX_LISTING_PAGES:,} pages")
 
     async def _take(self, products: list[ScrapedProduct], enough: int | None) -> None:

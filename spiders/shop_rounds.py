@@ -2,12 +2,29 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
+from functools import partial
 
 from docclass.products.records import ModelTuple
 from docclass.store import tries
 from docclass.store.schema import now
 
 from .shop_source import Source
+
+
+def begin(source: Source, unfinished: str | None = None) -> tuple[str, bool]:
+    """The round that this run is in, and whether an earlier run began it."""
+    store = source.run.store
+    walk = tries.load_walk(store, source.name, source.way)
+    earlier = (unfinished or (walk and walk[0])) if source.options.refresh else None
+    began = earlier or now()
+    if not (walk and walk[0] == began):
+        tries.save_walk(store, source.name, source.way, began, source.options.listing)
+    return began, bool(earlier)
+
+
+def end(source: Source) -> None:
+    """A round ends once its results are out, so a run killed while matching need not ask again."""
+    source.run.finally_.append(partial(tries.end_walk, source.run.store, source.name, source.way))
 
 
 class Round:
@@ -24,8 +41,7 @@ class Round:
         stored = tries.load(self._store, source.name, models)
         self.states = {row: state for row, state in stored.items() if state.way == source.way}
         self.has_history = any(state.outcome == "done" for state in self.states.values())
-        unfinished = tries.unfinished_round(self.states.values()) if options.refresh else None
-        self.resumed, self.began = unfinished is not None, unfinished or now()
+        self.began, self.resumed = begin(source, tries.unfinished_round(self.states.values()))
         self.finished: list[ModelTuple] = []
         due = [m for m in models if m.name and (m.id in urgent or not self._is_done(m))]
         due.sort(key=lambda model: (model.id not in urgent, self._state(model).tried_at or ""))

@@ -13,12 +13,10 @@ from twisted.python.failure import Failure
 from docclass.pace import Stopped
 from docclass.products.records import ModelTuple
 from docclass.senders.sender import Problem
-from docclass.store import tries
-from docclass.store.schema import now
 
 from .shop_client import Miss
 from .shop_links import Links
-from .shop_rounds import Round
+from .shop_rounds import Round, begin, end
 from .shop_source import Source, Unclear
 from .shop_way import Way
 
@@ -44,21 +42,15 @@ class Visit:
 
     async def export(self, rounds: dict[str, str]) -> None:
         """With no catalogue: every product of the listing or sitemap."""
-        source, store = self._source, self._run.store
+        source = self._source
         with suppress(Stopped):
             try:
                 with self._guarded():
-                    walk = tries.load_walk(store, source.name, source.way)
-                    began = walk[0] if walk and source.options.refresh else now()
-                    rounds[source.name] = began
-                    if not walk or walk[0] != began:
-                        tries.save_walk(
-                            store, source.name, source.way, began, source.options.listing
-                        )
+                    rounds[source.name] = began = begin(source)[0]
                     await self._make_way([]).export(began)
             except Miss as miss:
                 self._run.report(Problem(miss.kind, source.name, self._why(miss), serious=True))
-            tries.end_walk(store, source.name, source.way)
+            end(source)
 
     async def enrich(self, round_: Round, links: Links, row_done: Callable[[], None]) -> None:
         self._round, self._links, self._row_done = round_, links, row_done
@@ -187,7 +179,7 @@ class Visit:
             self._round.finish(rows, "failed", fault)
             self._misses |= dict.fromkeys((model.id for model in rows), Miss("failed", fault))
         if finished:
-            tries.end_walk(self._run.store, source.name, source.way)
+            end(source)
         self._report()
 
     def _report(self) -> None:

@@ -127,8 +127,9 @@ def _as_shop(probe: "Probe") -> Iterator[str]:
 def _as_document(probe: "Probe") -> Iterator[str]:
     if (document := probe.document) is None:
         return
-    pages = f"{len(document.page_starts):,} pages, " if document.page_starts else ""
-    size = f"{pages}{len(document.text.split()):,} words, {len(document.links):,} links"
+    counts = {"page": len(document.page_starts)} if document.page_starts else {}
+    counts |= {"word": len(document.text.split()), "link": len(document.links)}
+    size = ", ".join(f"{count:,} {name}{'s' * (count != 1)}" for name, count in counts.items())
     yield f"\nAs a document: {document.media_type}, {document.status}, {size}."
     if document.title:
         yield f"  Title: {document.title[:_TEXT_SHOWN]}"
@@ -166,6 +167,8 @@ def _config(probe: "Probe") -> Iterator[str]:
         yield f"encoding = {_quoted(options.encoding)}"
     if ways:
         yield from (f"selectors.{key} = {_quoted(css)}" for key, css in options.selectors.items())
+    if ways and probe.page and not probe.page.products:
+        yield f"\n# Or, to search its documents:\n# [sites.{name}]\n# start = {_quoted(probe.url)}"
 
 
 def _quoted(text: str) -> str:

@@ -108,7 +108,7 @@ def unfinished_round(states: Iterable[Try]) -> str | None:
 
 
 def load_walk(store: Store, source: str, way: str) -> tuple[str, list[str]] | None:
-    """The round of a listing that a recent run left unfinished, and where it goes on."""
+    """The round that a recent run did not see to its end, and where its listing goes on."""
     query = select(walks).filter_by(source=source, way=way)
     with store.read() as connection:
         walk = connection.execute(query.where(walks.c.updated_at >= ago(RESUME_WITHIN))).first()

@@ -100,6 +100,15 @@ def test_a_stopped_run_is_resumed_unless_it_is_old(shop, tmp_path, monkeypatch):
     assert len(shop.opened) == 3
 
 
+def test_a_run_that_died_after_its_last_request_asks_nothing_again(site, tmp_path, monkeypatch):
+    shop = WineShop(site)
+    with monkeypatch.context() as dying:
+        dying.setattr(tries, "end_walk", lambda *_: None)
+        enrich(tmp_path, NAMES[:2], search=shop.template)
+    assert enrich(tmp_path, NAMES[:2], search=shop.template).prices == [89.9, 45]
+    assert len(site.asked) == 2
+
+
 def test_only_changes_are_exported_and_a_failed_sender_gets_them_later(shop, tmp_path):
     class Keeper(Sender):
         def __init__(self, fails=False):

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from sys import intern
+from typing import NamedTuple
 
 from .identifiers import gtin, is_code
 from .quantities import Quantity, read_measures, read_size
@@ -13,8 +13,8 @@ from .words import fold, split
 _YEAR = re.compile(r"19[3-9]\d|20[0-4]\d")
 
 
-@dataclass(frozen=True, slots=True)
-class Facts:
+# Tuples here and in the matcher: they are made by the 100,000 and sent between processes.
+class Facts(NamedTuple):
     # Standard spellings in order, with no filler and no repeats.
     words: tuple[str, ...]
     # How many of the words come before "for": the rest say what the product fits.
@@ -27,6 +27,17 @@ class Facts:
     # For each attribute, its standard values and how they were written.
     values: Mapping[str, Mapping[str, str]]
     gtins: tuple[str, ...]
+
+    def completed_by(self, other: "Facts") -> "Facts":
+        """These facts, and the other's wherever these are silent."""
+        kinds = {quantity.kind for quantity in self.quantities}
+        return self._replace(
+            years=self.years or other.years,
+            quantities=self.quantities + tuple(q for q in other.quantities if q.kind not in kinds),
+            pack=self.pack or other.pack,
+            size=self.size or other.size,
+            values={**other.values, **self.values},
+        )
 
 
 def read_facts(name: str, vocabulary: Vocabulary) -> Facts:
@@ -59,5 +70,5 @@ def read_facts(name: str, vocabulary: Vocabulary) -> Facts:
         pack=measures.pack,
         size=read_size(folded, written_words),
         values=values,
-        gtins=tuple(code for word in figures if len(word) >= 12 and (code := gtin(word))),
+        gtins=tuple(code for word in figures if len(word) >= 11 and (code := gtin(word))),
     )

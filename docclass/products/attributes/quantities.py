@@ -1,8 +1,8 @@
 """Quantities in any unit, pack counts and clothing sizes."""
 
 import re
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from .words import plain_number, word_lists
 
@@ -14,8 +14,7 @@ _FLUID = re.compile(r"fl(?:uid)?\.? ?(?:oz|ounces?)")
 _DIGIT = re.compile(r"\d")
 
 
-@dataclass(frozen=True, slots=True)
-class Quantity:
+class Quantity(NamedTuple):
     kind: str
     value: float
     # What one written unit is worth in the kind's first unit.
@@ -24,13 +23,19 @@ class Quantity:
     word: str
     written: str
 
+    def is_comparable(self, other: "Quantity") -> bool:
+        """Whether both measure the same thing. "12 oz" may be a weight or a volume."""
+        if self.kind == other.kind:
+            return True
+        weight, volume = (self, other) if self.kind == "weight" else (other, self)
+        return (weight.kind, volume.kind, round(weight.unit)) == ("weight", "volume", 28)
+
     def equals(self, other: "Quantity") -> bool:
         mine, theirs = self.value, other.value
         if self.kind != other.kind:
-            # "12 oz" may be a weight or a volume.
-            ounces, volume = (self, other) if self.kind == "weight" else (other, self)
-            if volume.kind != "volume" or ounces.kind != "weight" or round(ounces.unit) != 28:
+            if not self.is_comparable(other):
                 return False
+            ounces, volume = (self, other) if self.kind == "weight" else (other, self)
             mine, theirs = ounces.value * _ML_PER_G_OF_AN_OUNCE, volume.value
         elif self.kind == "voltage":
             return abs(mine - theirs) <= 0.15 * max(mine, theirs)  # 110 V is sold as 127 V
@@ -39,8 +44,7 @@ class Quantity:
         return abs(mine - theirs) <= _ROUNDING * max(mine, theirs)
 
 
-@dataclass(frozen=True, slots=True)
-class Measures:
+class Measures(NamedTuple):
     """What a text measures, and the text with one plain number in place of each measure."""
 
     text: str
@@ -56,6 +60,12 @@ def _units() -> dict[str, tuple[str, float]]:
         for worth, spellings in units.items()
         for spelling in spellings.split()
     }
+
+
+def unit_in(header: str) -> str | None:
+    """The unit that ends a header such as `volume_ml`."""
+    last = header.rpartition("_")[2]
+    return last if last in _units() else None
 
 
 def _any_of(words: list[str]) -> str:
@@ -78,7 +88,7 @@ def _pack_pattern() -> re.Pattern[str]:
     count = r"(\d{1,3})(?![\w§]|[.,/-]\d| ?[%x]\W)"
     return re.compile(
         rf"\b(?:(?:{before})\.? ?(?:of |com |de |c/ ?|with )?{count}(?: ?(?:{after})\b)?"
-        rf"|(?<!\d[.,])(\d{{1,4}})[ /-]?(?:per |por )?(?:{after})\b"
+        rf"|(?<!\d[.,])(\d{{1,4}})[ /-]?(?:per |por )?(?:{after})\b(?!-\w)"
         rf"|c/ ?{count}|^(\d{{1,2}}) ?x (?!\d)|(?<=§ )x ?{count}|(\d{{1,2}}) ?/ ?(?:box|case)\b"
         rf"|({_any_of(list(packs['named']))})\b)"
     )

@@ -16,11 +16,14 @@ _SIGNS = str.maketrans(
     | dict.fromkeys("™®©ºª°", " ")
 )
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b]")
-_CHUNK = re.compile(r"\b[scpw]/(?![a-z]\b)|[^\W_]+(?:(?:[-./']|(?<=\d),(?=\d))[^\W_]+)*\+?")
+_CHUNK = re.compile(
+    r"\b[scpw]/(?![a-z]\b)|[^\W_]+(?:(?:[-./']|(?<=\d),(?=\d))[^\W_]+)*(?:\+(?!\w))?"
+)
 _NUMBER = re.compile(r"v?(\d+(?:[.,]\d+)*)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[.,]\d{3})+")
 _PART = re.compile(r"\d+[.,]\d+(?![^\W_])|[^\W_]+")
 _DIMENSIONS = re.compile(r"\d+(?:[.,]\d+)?(?:x\d+(?:[.,]\d+)?)+")
+_APERTURE = re.compile(r"f/?(\d[.,]\d|(?<=/)\d\d?)([a-z]?)")
 ATOM = re.compile(r"\d+|[^\W\d_]+")
 
 
@@ -44,6 +47,8 @@ def plain_number(written: str) -> str:
     """One spelling for 1,5 and 1.50, and for 1.000 and 1000."""
     if _THOUSANDS.fullmatch(written):
         return written.replace(",", "").replace(".", "")
+    if written.isdigit():
+        return written.lstrip("0") or "0"
     number = written.replace(",", ".")
     return number.rstrip("0").rstrip(".") if number.count(".") == 1 else number
 
@@ -62,6 +67,8 @@ def _split_chunk(chunk: str) -> tuple[str, ...]:
         return (chunk,)
     if number := _NUMBER.fullmatch(chunk):
         return (plain_number(number[1]),)
+    if lens := _APERTURE.fullmatch(chunk):
+        return ("f", plain_number(lens[1]), *filter(None, [lens[2]]))
     if _DIMENSIONS.fullmatch(chunk):
         return tuple(map(plain_number, chunk.split("x")))
     parts = _PART.findall(chunk.replace("'", ""))
@@ -70,7 +77,13 @@ def _split_chunk(chunk: str) -> tuple[str, ...]:
     # "10-card" and "8/128" are two things each; "dvp-fx820/w" is one.
     has_word = any(part.isalpha() and len(part) > 4 for part in parts)
     is_list = "/" in chunk and not any(map(str.isalpha, parts))
-    if has_word or is_list or (parts[0].isdigit() and parts[-1].isalpha() and len(parts[-1]) > 2):
+    has_long_stem = parts[0].isdigit() and len(parts[0]) > 4
+    if (
+        has_word
+        or is_list
+        or has_long_stem
+        or (parts[0].isdigit() and parts[-1].isalpha() and len(parts[-1]) > 2)
+    ):
         return tuple(plain_number(part) if _NUMBER.fullmatch(part) else part for part in parts)
     return ("".join(ATOM.findall(chunk)),)
 

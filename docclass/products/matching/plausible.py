@@ -1,13 +1,37 @@
-"""A quick look at one search result, with nothing to compare it to."""
+"""A quick look at one search result, with no others to compare it to."""
 
-from functools import cache
+from functools import cache, lru_cache
 
-from docclass.products.attributes import gtin
-from docclass.products.attributes.facts import read_facts
 from docclass.products.attributes.vocabulary import Vocabulary
 from docclass.products.records import ModelTuple, ScrapedProduct
 
+from .codes import compare_codes, strength
+from .conflicts import conflicts
+from .profiles import Listing, of_model, of_product, read_profile
+from .words import Name
+
 PLAUSIBLE = 0.4
+# Another size or vintage is still worth its page, which may list the right one.
+_WITH_A_CONFLICT = 0.7
+
+
+def plausibility(model: ModelTuple, product: ScrapedProduct) -> float:
+    """From 0 to 1: might this be the row? From PLAUSIBLE up, it is worth another request."""
+    row, offer = _name(of_model(model, model.name)), _name(of_product(product, product.name))
+    if set(row.profile.gtins) & set(offer.profile.gtins):
+        return 1.0
+    if not row.words or not offer.words:
+        return 0.0
+    less, more = sorted([_covered(row, offer), _covered(offer, row)])
+    likeness = 0.6 * less + 0.4 * more
+    codes = compare_codes(row, offer)
+    if (shared := strength(codes.same)) or (shared := 0.8 * strength(codes.extended)):
+        likeness += (0.95 - likeness) * min(1, 1.2 * shared) * (likeness < 0.95)
+    if shared < 0.8 and (codes.sibling or codes.suffixed):
+        likeness *= 0.7
+    if any(conflicts(row.facts, offer.facts, _vocabulary())):
+        likeness = min(likeness * 0.9, _WITH_A_CONFLICT)
+    return likeness
 
 
 @cache
@@ -15,13 +39,18 @@ def _vocabulary() -> Vocabulary:
     return Vocabulary()
 
 
-def plausibility(model: ModelTuple, product: ScrapedProduct) -> float:
-    """From 0 to 1: might this be the row? From PLAUSIBLE up, it is worth another request."""
-    if (code := gtin(product.gtin)) and code in map(gtin, model.fields.values()):
-        return 1.0
-    row = read_facts(model.name, _vocabulary())
-    offer = read_facts(f"{product.name} {product.sku or ''}", _vocabulary())
-    if any(len(code) > 4 and code in "".join(offer.words) for code in row.codes):
-        return 0.95
-    shared = len(set(row.words) & set(offer.words))
-    return 2 * shared / (len(row.words) + len(offer.words) or 1)
+@lru_cache(maxsize=2048)
+def _name(listing: Listing) -> Name:
+    vocabulary = _vocabulary()
+    profile = read_profile(listing, vocabulary)
+    weights = {
+        word: 0.4 if word in vocabulary.generic or word in vocabulary.attribute_of else 1.0
+        for word in profile.facts.words
+    }
+    # A seller's own code can only speak for a pair, so it is known but never missed.
+    return Name(profile._replace(cell_words=profile.cell_words + profile.skus), weights)
+
+
+def _covered(name: Name, other: Name) -> float:
+    missing = sum(name.weights[word] * degree for word, degree in name.lacking_in(other).items())
+    return max(0.0, 1 - missing / name.mass)

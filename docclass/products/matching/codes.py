@@ -1,0 +1,84 @@
+"""Comparing model codes."""
+
+import re
+from functools import lru_cache
+from os.path import commonprefix
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel
+
+from docclass.products.attributes.words import ATOM
+
+from .words import Name
+
+# `1080p` and `galaxy9` are more often a feature or a series than a model.
+_WEAK = re.compile(r"\d{1,4}[a-z]{1,4}|[a-z]{4,}\d{1,2}")
+
+
+class Codes(NamedTuple):
+    # The longest code that both have, and the longest that one has with letters added.
+    same: str = ""
+    extended: str = ""
+    # A code of each that differ only in their last letters, or otherwise only a little.
+    suffixed: tuple[str, str] | None = None
+    sibling: tuple[str, str] | None = None
+    # Those that the other does not mention.
+    of_row: tuple[str, ...] = ()
+    of_offer: tuple[str, ...] = ()
+    described: str = ""
+
+
+@lru_cache(maxsize=1 << 16)
+def strength(code: str) -> float:
+    """From 0 to 1: how surely a word of this shape names one model."""
+    return min(max(len(code) - 2, 0), 6) / (12 if _WEAK.fullmatch(code) else 6)
+
+
+def compare_codes(row: Name, offer: Name) -> Codes:
+    same = extended = described = ""
+    left: tuple[list[str], list[str]] = ([], [])
+    for name, other, unmatched in ((row, offer, left[0]), (offer, row, left[1])):
+        for code in name.profile.codes:
+            at = other.joined.find(code)
+            if code in other.known or (at in other.cuts and at + len(code) in other.cuts):
+                same = max(same, code, key=len)
+            elif at >= 0 and len(code) > 3 and not _continues(other, at + len(code)):
+                extended = max(extended, code, key=len)
+            elif len(code) > 4 and code in other.details:
+                described = max(described, code, key=len)
+            elif not any(_extends(code, stem) for stem in other.profile.codes):
+                unmatched.append(code)
+    suffixed = sibling = None
+    for mine in left[0]:
+        for theirs in left[1]:
+            kinship = _kinship(mine, theirs)
+            if kinship == "suffix":
+                suffixed = suffixed or (mine, theirs)
+            elif kinship:
+                sibling = sibling or (mine, theirs)
+    return Codes(same, extended, suffixed, sibling, tuple(left[0]), tuple(left[1]), described)
+
+
+def _continues(name: Name, at: int) -> bool:
+    """Whether a number goes on here: an A100 is no kind of A10."""
+    return at not in name.cuts and name.joined[at - 1 : at + 1].isdigit()
+
+
+def _extends(code: str, stem: str) -> bool:
+    if len(stem) < 4 or stem not in code:
+        return False
+    end = code.find(stem) + len(stem)
+    return end == len(code) or not code[end - 1 : end + 1].isdigit()
+
+
+@lru_cache(maxsize=1 << 16)
+def _kinship(one: str, other: str) -> str | None:
+    stem = len(commonprefix((one, other)))
+    if stem > 3 and one[stem:].isalpha() and other[stem:].isalpha() and not one[:stem].isalpha():
+        return "suffix"
+    same_shape = [part if part.isalpha() else "" for part in ATOM.findall(one)] == [
+        part if part.isalpha() else "" for part in ATOM.findall(other)
+    ]
+    if same_shape and (not one.isdigit() or len(one) == len(other)):
+        return "sibling"
+    return "sibling" if Indel.normalized_similarity(one, other) >= 0.6 else None

@@ -1,0 +1,96 @@
+"""What two names say that cannot both be true of one product."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from docclass.products.attributes.facts import Facts
+from docclass.products.attributes.quantities import Quantity
+from docclass.products.attributes.vocabulary import Vocabulary
+
+
+class Conflict(NamedTuple):
+    attribute: str
+    # As each wrote it. One is empty when it says nothing and silence counts.
+    of_row: str
+    of_offer: str
+
+    def __str__(self) -> str:
+        if self.of_row and self.of_offer:
+            return (
+                f"Different {self.attribute}: yours says {self.of_row}, "
+                f"the offer says {self.of_offer}."
+            )
+        who = "yours" if self.of_row else "the offer"
+        if self.attribute == "purpose":
+            other = "the offer" if self.of_row else "yours"
+            return f"It seems that {who} is an accessory for {other}."
+        return f"Different {self.attribute}: only {who} says {self.of_row or self.of_offer}."
+
+
+def conflicts(row: Facts, offer: Facts, vocabulary: Vocabulary) -> Iterator[Conflict]:
+    if row.years and offer.years and not set(row.years) & set(offer.years):
+        yield Conflict("year", row.years[0], offer.years[0])
+    if row.quantities and offer.quantities:
+        yield from _quantities(row.quantities, offer.quantities)
+    if (row.pack or 1) != (offer.pack or 1) and not (_counts(row, offer) or _counts(offer, row)):
+        yield Conflict("pack", _pack(row), _pack(offer))
+    if row.size and offer.size and row.size != offer.size:
+        yield Conflict("size", row.size.upper(), offer.size.upper())
+    if row.values != offer.values:
+        yield from _values(row, offer, vocabulary)
+    if _is_for(offer, row):
+        yield Conflict("purpose", "", " ".join(offer.words[: offer.own_words][-3:]))
+    elif _is_for(row, offer):
+        yield Conflict("purpose", " ".join(row.words[: row.own_words][-3:]), "")
+
+
+def _quantities(mine: tuple[Quantity, ...], theirs: tuple[Quantity, ...]) -> Iterator[Conflict]:
+    others = [each for each in theirs if not any(map(each.equals, mine))]
+    for quantity in mine:
+        other = next((each for each in others if quantity.is_comparable(each)), None)
+        if other and not any(map(quantity.equals, theirs)):
+            yield Conflict(quantity.kind, quantity.written, other.written)
+
+
+def _counts(packed: Facts, other: Facts) -> bool:
+    """Whether the other gives the same number in a way that was not read as a pack."""
+    return not other.pack and str(packed.pack) in other.words
+
+
+def _pack(facts: Facts) -> str:
+    return f"pack of {facts.pack}" if facts.pack else ""
+
+
+def _values(row: Facts, offer: Facts, vocabulary: Vocabulary) -> Iterator[Conflict]:
+    for attribute in sorted(row.values.keys() | offer.values.keys()):
+        mine, theirs = row.values.get(attribute, {}), offer.values.get(attribute, {})
+        only_mine = [written for value, written in mine.items() if value not in theirs]
+        only_theirs = [written for value, written in theirs.items() if value not in mine]
+        if attribute == "accessory":
+            # "Camera strap" is no camera, but a "case" may well be called a "bag".
+            only_mine = only_mine if _adds_to(row, offer) else []
+            only_theirs = only_theirs if _adds_to(offer, row) else []
+        elif attribute not in vocabulary.editions and not (only_mine and only_theirs):
+            continue
+        if only_mine or only_theirs:
+            yield Conflict(attribute, " ".join(only_mine), " ".join(only_theirs))
+
+
+def _adds_to(accessory: Facts, product: Facts) -> bool:
+    if "accessory" in product.values or product.own_words < len(product.words):
+        return False
+    return not any(word in product.words for word in accessory.values.get("accessory", ()))
+
+
+def _is_for(accessory: Facts, product: Facts) -> bool:
+    """Whether one names the other mainly after its "for"."""
+    if accessory.own_words == len(accessory.words):
+        return False
+    named = set(product.words[: product.own_words])
+    own = len(named.intersection(accessory.words[: accessory.own_words]))
+    fitted = len(named.intersection(accessory.words[accessory.own_words :]))
+    return (
+        fitted > own
+        and 2 * own < accessory.own_words + 1
+        and product.own_words == len(product.words)
+    )

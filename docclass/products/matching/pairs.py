@@ -1,0 +1,190 @@
+"""The pairs of a row and an offer that are worth a closer look."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, product
+from typing import Generic, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from docclass.products.attributes.vocabulary import Vocabulary
+from docclass.products.records import ModelTuple, ScrapedProduct
+
+from .arrays import Floats, Ints
+from .evidence import Examined, examine_all
+from .parallel import in_processes
+from .profiles import Listing, Profile, read_profiles
+from .shortlist import cosines, distinct, shortlist, vectors
+from .words import Counts
+
+_MANY_LISTINGS = 40_000
+_CHUNK = 10_000
+# A barcode that more rows than this have is a placeholder.
+_ROWS_A_BARCODE = 20
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """A row and an offer, as a matcher's steps see them."""
+
+    model: ModelTuple
+    product: ScrapedProduct
+    model_text: str
+    product_text: str
+    # From 0 to 1: how alike the texts are.
+    similarity: float
+    # From 0 to 1: a first guess in `accept` and `teach`, the result of `classify` in `is_match`.
+    score: float
+    # What the two say differently, if anything: "Different year: ...".
+    doubt: str
+
+
+class Side(Generic[T]):
+    """Rows or offers, with equal listings taken as one, in an order that is not the input's."""
+
+    def __init__(self, records: Iterable[tuple[Listing, T]]) -> None:
+        groups: defaultdict[Listing, list[T]] = defaultdict(list)
+        for listing, record in records:
+            groups[listing].append(record)
+        self.listings = sorted(groups)
+        self.records = [groups[listing] for listing in self.listings]
+
+
+class Pairs:
+    """Pairs in bulk: each array has one value a pair. Iterating gives each `Pair`."""
+
+    def __init__(
+        self,
+        rows: Side[ModelTuple],
+        offers: Side[ScrapedProduct],
+        vocabulary: Vocabulary,
+        required: Iterable[tuple[int, int]] = (),
+    ) -> None:
+        self.rows, self.offers, self.vocabulary = rows, offers, vocabulary
+        self._is_large = len(rows.listings) + len(offers.listings) > _MANY_LISTINGS
+        mine, theirs = self._read(rows.listings), self._read(offers.listings)
+        self.row_profiles = _with_known_skus(mine, theirs)
+        self.offer_profiles = _with_known_skus(theirs, mine)
+        self.row, self.offer, self.cosine = self._find(required)
+        self.similarity = self.score = self.cosine
+        examined = list(self._examine())
+        self.evidence = np.vstack([part.evidence for part in examined])
+        self.doubts = [each for part in examined for each in part.doubts]
+        self.codes = [each for part in examined for each in part.codes]
+        self.lacking = [each for part in examined for each in part.lacking]
+        # A person's answers: 1 for yes, -1 for no.
+        self.answer = np.zeros(len(self), np.int8)
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def __iter__(self) -> Iterator[Pair]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, at: int) -> Pair:
+        row, offer = self.row.item(at), self.offer.item(at)
+        return Pair(
+            self.rows.records[row][0],
+            self.offers.records[offer][0],
+            self.rows.listings[row].text,
+            self.offers.listings[offer].text,
+            self.similarity.item(at),
+            self.score.item(at),
+            " ".join(map(str, self.doubts[at])),
+        )
+
+    def place(self, row: int, offer: int) -> int:
+        start, end = np.searchsorted(self.row, [row, row + 1])
+        return int(start + np.searchsorted(self.offer[start:end], offer))
+
+    @cached_property
+    def source(self) -> Ints:
+        return _numbered(listing.source for listing in self.offers.listings)[self.offer]
+
+    @cached_property
+    def row_at_source(self) -> Ints:
+        """A number for each row and source. Only offers of one source are rivals for a row."""
+        return np.unique(self.row << 32 | self.source, return_inverse=True)[1]
+
+    @cached_property
+    def price_gap(self) -> Floats:
+        """The log of the offer's price over the row's, or NaN if they cannot be compared."""
+        listings = self.rows.listings + self.offers.listings
+        row, offer = self.row, self.offer + len(self.rows.listings)
+        price = np.log([listing.price or np.nan for listing in listings])
+        currency = _numbered(chain([""], (listing.currency for listing in listings)))[1:]
+        comparable = (currency[row] == currency[offer]) | (currency[row] * currency[offer] == 0)
+        return np.where(comparable, price[offer] - price[row], np.nan)
+
+    @cached_property
+    def lacking_words(self) -> tuple[dict[str, int], sparse.csr_matrix]:
+        """A column for each word that one of a pair lacks, and a line for each pair."""
+        columns: defaultdict[str, int] = defaultdict(lambda: len(columns))
+        every = (columns[word] for words in self.lacking for word in words.split())
+        indices = np.fromiter(every, np.int32)
+        starts = np.cumsum([0, *(words.count(" ") + bool(words) for words in self.lacking)])
+        shape = (len(self), len(columns))
+        return dict(columns), sparse.csr_matrix(
+            (np.ones(len(indices), bool), indices, starts), shape
+        )
+
+    def _read(self, listings: Sequence[Listing]) -> list[Profile]:
+        starts = range(0, len(listings), _CHUNK)
+        calls = ((listings[start : start + _CHUNK], self.vocabulary) for start in starts)
+        parts = in_processes(read_profiles, calls, worthwhile=self._is_large)
+        return list(chain.from_iterable(parts))
+
+    def _find(self, required: Iterable[tuple[int, int]]) -> tuple[Ints, Ints, Floats]:
+        matrix = vectors([profile.text for profile in self.row_profiles + self.offer_profiles])
+        rows, offers = matrix[: len(self.row_profiles)], matrix[len(self.row_profiles) :]
+        del matrix
+        row, offer = shortlist(rows, offers)
+        extra = [*required, *_sharing_barcodes(self.row_profiles, self.offer_profiles)]
+        more_rows, more_offers = np.array(extra, np.int64).reshape(-1, 2).T
+        row, offer = distinct(np.append(row, more_rows), np.append(offer, more_offers))
+        return row, offer, cosines(rows, offers, row, offer)
+
+    def _examine(self) -> Iterator[Examined]:
+        counts = Counts.of(self.row_profiles, self.offer_profiles)
+        size = 2 * _CHUNK if self._is_large else 10 * _CHUNK
+
+        def call(start: int) -> tuple[object, ...]:
+            row, offer = (side[start : start + size].tolist() for side in (self.row, self.offer))
+            rows = {at: self.row_profiles[at] for at in row}
+            offers = {at: self.offer_profiles[at] for at in offer}
+            needed = (
+                counts.only_for([*rows.values(), *offers.values()]) if len(self) > size else counts
+            )
+            return list(zip(row, offer, strict=True)), rows, offers, needed, self.vocabulary
+
+        calls = map(call, range(0, len(self) or 1, size))
+        return in_processes(examine_all, calls, worthwhile=self._is_large)
+
+
+def _numbered(values: Iterable[str]) -> Ints:
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int64)
+
+
+def _with_known_skus(profiles: list[Profile], others: list[Profile]) -> list[Profile]:
+    if not any(profile.skus for profile in profiles):
+        return profiles
+    named = {code for other in others for code in other.codes}
+    # Two sellers' running numbers meet by chance.
+    named |= {sku for other in others for sku in other.skus if len(sku) > 6 or not sku.isdigit()}
+    return [each.with_codes(tuple(filter(named.__contains__, each.skus))) for each in profiles]
+
+
+def _sharing_barcodes(rows: list[Profile], offers: list[Profile]) -> Iterator[tuple[int, int]]:
+    rows_of = defaultdict(list)
+    for at, row in enumerate(rows):
+        for code in row.gtins:
+            rows_of[code].append(at)
+    for at, offer in enumerate(offers):
+        for code in offer.gtins:
+            if len(rows_of.get(code, ())) <= _ROWS_A_BARCODE:
+                yield from product(rows_of.get(code, ()), [at])

@@ -1,0 +1,122 @@
+"""From evidence to a probability: each pair by itself, among its rivals, and in its market."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Flags, Floats, best_in_group, best_rival, sigmoid, sum_in_group
+from .evidence import Evidence
+from .pairs import Pairs
+
+Features = Mapping[str, Floats]
+Weights = Mapping[str, Mapping[str, float]]
+
+_NO_RIVAL = -9.0
+# The log odds that a replaced `similarity` adds by going from 0 to 1.
+_OWN_SIMILARITY = 12
+# The usual share of rows whose best offer is right, and how many rows that belief is worth.
+USUAL_SHARE, _ASSUMED_ROWS = 0.55, 4
+_STOCKED = 3.2
+_FURTHER_OFFER = -0.5
+# Log odds for a row's best offer, and for its further ones, where rows often have several.
+_CROWDED_FIRST, _CROWDED_FURTHER = 1.5, 5.0
+
+
+@cache
+def shipped_weights() -> Weights:
+    return tomllib.loads((files(__package__) / "data" / "weights.toml").read_text("utf-8"))
+
+
+def weighed(features: Features, weights: Mapping[str, float]) -> Floats:
+    total = np.full(len(next(iter(features.values()))), weights["bias"])
+    for name, values in features.items():
+        total += weights[name] * values
+    return total
+
+
+def own_features(pairs: Pairs) -> Features:
+    close = np.nan_to_num(np.exp(-5 * abs(pairs.price_gap)) - 0.3)
+    named = dict(zip(Evidence._fields, pairs.evidence.T, strict=True))
+    return {"similarity": pairs.cosine, "close_price": close, **named}
+
+
+def strengths(pairs: Pairs, weights: Weights) -> Floats:
+    """The log odds of each pair, seen by itself."""
+    own = weighed(own_features(pairs), weights["pair"])
+    return own + _OWN_SIMILARITY * (pairs.similarity - pairs.cosine)
+
+
+class Contest(NamedTuple):
+    """An offer is one row at most. A row may have several offers, but seldom in one shop."""
+
+    strength: Floats
+    rival_row: Floats
+    rival_offer: Floats
+
+    @classmethod
+    def of(cls, pairs: Pairs, strength: Floats) -> "Contest":
+        rival_row = best_rival(pairs.offer, strength, _NO_RIVAL)
+        wanted = np.where(strength >= rival_row, strength, _NO_RIVAL)
+        return cls(strength, rival_row, best_rival(pairs.row_at_source, wanted, _NO_RIVAL))
+
+    @property
+    def first(self) -> Flags:
+        """Each is the other's best."""
+        return (self.strength >= self.rival_row) & (self.strength >= self.rival_offer)
+
+    @property
+    def further(self) -> Flags:
+        """The offer's best row, but the row has a better offer."""
+        return (self.strength >= self.rival_row) & (self.strength < self.rival_offer)
+
+
+def first_guess(pairs: Pairs, contest: Contest) -> Floats:
+    """Near 1 for a strong and unrivalled pair, near 0 for the weak rivals of one, else 0.5."""
+    strength, first = contest.strength, contest.first
+    sure = first * sigmoid(strength + 1) * sigmoid(2 * (strength - contest.rival_row) - 1)
+    beaten = np.maximum(
+        best_in_group(pairs.offer, sure), best_in_group(pairs.row, sure) * ~contest.further
+    )
+    return 0.5 + (sure - ~first * beaten * sigmoid(-strength)) / 2
+
+
+def rivalry_features(pairs: Pairs, contest: Contest) -> Features:
+    strength, rival_row, rival_offer = contest
+    closer = pairs.cosine - best_rival(pairs.row_at_source, pairs.cosine, 0.1)
+    return {
+        "strength": np.minimum(strength, 0),
+        "high_strength": np.maximum(strength, 0),
+        "ahead_of_rows": (strength - rival_row).clip(0, 1),
+        "behind_a_row": (rival_row - strength).clip(0, 4),
+        "rival_row": sigmoid(rival_row),
+        "ahead_of_offers": (strength - rival_offer).clip(0, 4),
+        "closest_offer": closer.clip(-0.2, 0.3),
+    }
+
+
+def market(pairs: Pairs, contest: Contest, odds: Floats) -> Floats:
+    """Log odds to add for what the other pairs show: how much each shop stocks, and how often."""
+    chance, first, further = sigmoid(odds), contest.first, contest.further
+    overall = (chance[first].sum() + _ASSUMED_ROWS * USUAL_SHARE) / (first.sum() + _ASSUMED_ROWS)
+    hits, tries = (sum_in_group(pairs.source, each * 1.0) for each in (chance * first, first))
+    stocked = (hits + _ASSUMED_ROWS * overall) / (tries + _ASSUMED_ROWS)
+    crowded = _crowded(pairs, contest, chance)
+    shift: Floats = first * (_STOCKED * (stocked - USUAL_SHARE) + _CROWDED_FIRST * crowded)
+    return shift + further * (_FURTHER_OFFER + _CROWDED_FURTHER * crowded)
+
+
+def _crowded(pairs: Pairs, contest: Contest, chance: Floats) -> Floats:
+    """From 0 for a shop, which lists a product once, to 1 for a market of many sellers."""
+    likely, further = chance > 0.5, contest.further
+    has_second = best_in_group(pairs.row_at_source, (likely & further) * 1.0)
+    found, doubled, likeliness, seen = (
+        sum_in_group(pairs.source, each * 1.0)
+        for each in (likely & contest.first, has_second * contest.first, chance * further, further)
+    )
+    sign = doubled / (found + 10) * likeliness / (seen + 10)
+    result: Floats = ((sign - 0.012) / 0.03).clip(0, 1)
+    return result

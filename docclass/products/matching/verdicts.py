@@ -1,0 +1,96 @@
+"""Which scored pairs are kept, and why, in a shopkeeper's words."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import product
+
+import numpy as np
+
+from docclass.products.attributes.facts import read_facts
+from docclass.products.attributes.vocabulary import Vocabulary
+from docclass.products.records import Match, Verdict
+
+from .arrays import Flags, best_in_group, best_rival, ranks
+from .evidence import Evidence
+from .pairs import Pair, Pairs
+
+_WORTH_A_LOOK = 0.2
+_QUESTIONS_A_ROW = 3
+# How alike the names of a row and of its wrong vintage or size must be for it to be shown.
+_NEAR_MISS = 0.5
+_WORDS_SHOWN = 4
+_SAME_BARCODE = Evidence._fields.index("same_barcode")
+
+
+def verdicts(pairs: Pairs, is_match: Callable[[Pair], bool]) -> Iterator[Match]:
+    score = np.where(pairs.answer, pairs.answer > 0, pairs.score)
+    rival = best_rival(pairs.offer, score, 0)
+    # An offer that two rows want equally is merged into neither.
+    matched = (pairs.answer > 0) | ((score > rival) & (pairs.answer == 0))
+    for at in np.flatnonzero(matched & (pairs.answer == 0)).tolist():
+        matched[at] = is_match(pairs[at])
+    for at in np.flatnonzero(matched | _worth_asking(pairs, matched)).tolist():
+        verdict: Verdict = "matched" if matched[at] else "review"
+        reason = _why_matched(pairs, at) if matched[at] else _why_unsure(pairs, at, rival[at])
+        records = pairs.rows.records[pairs.row[at]], pairs.offers.records[pairs.offer[at]]
+        for model, offer in product(*records):
+            yield Match(model, offer, round(score.item(at), 4), verdict, reason)
+
+
+def _worth_asking(pairs: Pairs, matched: Flags) -> Flags:
+    is_free = (best_in_group(pairs.offer, matched * 1.0) == 0) & (pairs.answer == 0)
+    score = pairs.score * is_free
+    is_open = best_in_group(pairs.row_at_source, matched * 1.0) == 0
+    place = ranks(pairs.row_at_source, score)
+    doubtful = is_open & (score >= _WORTH_A_LOOK) & (place < _QUESTIONS_A_ROW)
+    # A row with nothing better shows its near miss, so that the user learns why it is empty.
+    conflicts = np.array([bool(doubts) for doubts in pairs.doubts])
+    alike = (pairs.cosine >= _NEAR_MISS) | (pairs.evidence[:, _SAME_BARCODE] > 0)
+    is_empty = best_in_group(pairs.row, matched + abs(pairs.answer * 1.0)) == 0
+    near_miss = is_empty & conflicts & alike & (ranks(pairs.row, score) == 0)
+    return is_free & ((score >= 0.5) | doubtful | near_miss)
+
+
+def _why_matched(pairs: Pairs, at: int) -> str:
+    if pairs.answer[at]:
+        return "You confirmed it for an identical row or offer."
+    if pairs.evidence[at, _SAME_BARCODE]:
+        return "Same barcode."
+    if code := pairs.codes[at]:
+        return f"Same model code, {code.upper()}."
+    return f"The names agree. {_differences(pairs, at)}".strip()
+
+
+def _why_unsure(pairs: Pairs, at: int, rival: float) -> str:
+    if doubt := pairs[at].doubt:
+        return doubt
+    reasons = []
+    if rival >= pairs.score[at] / 2:
+        reasons.append("Another of your rows fits this offer about as well.")
+    if abs(gap := pairs.price_gap[at]) > 1:
+        reasons.append(f"Its price is far {'above' if gap > 0 else 'below'} yours.")
+    reasons.append(_differences(pairs, at))
+    return " ".join(reasons).strip() or "The names agree, but say too little to be sure."
+
+
+def _differences(pairs: Pairs, at: int) -> str:
+    lacking = set(pairs.lacking[at].split())
+    sentences = []
+    for who, mark, text in (
+        ("yours", "", pairs.rows.listings[pairs.row[at]].text),
+        ("the offer", "+", pairs.offers.listings[pairs.offer[at]].text),
+    ):
+        written = [
+            token.strip(",;:()[]|")
+            for token in (text.split() if lacking else ())
+            if any(mark + word in lacking for word in _words(token, pairs.vocabulary))
+        ]
+        if shown := list(dict.fromkeys(written)):
+            more = " and more" if len(shown) > _WORDS_SHOWN else ""
+            sentences.append(f"Only {who} says {', '.join(shown[:_WORDS_SHOWN])}{more}.")
+    return " ".join(sentences)
+
+
+@lru_cache(maxsize=1 << 15)
+def _words(token: str, vocabulary: Vocabulary) -> tuple[str, ...]:
+    return read_facts(token, vocabulary).words

@@ -122,15 +122,16 @@ class Search(Way):
         return await self.source.results(response, model)
 
     async def _read_on(self, model: ModelTuple, results: Results) -> float:
-        """The best plausibility on this page of results or, if it has none, on a later one."""
+        """The best plausibility on this page of results or, while none convinces, on later ones."""
         source = self.source
-        if score := await source.consider(model, results):
-            return score
+        best = await source.consider(model, results)
         for _ in range(MAX_RESULT_PAGES - 1):
             url = results.next_url
             if results.suggestions or not (results.products and url and source.client.owns(url)):
                 break
-            if not source.payoff.worth("next page"):
+            # The right vintage may come after the wrong ones.
+            kind = "page after doubtful results" if best else "page after wrong results"
+            if best >= CONVINCING or not source.payoff.worth(kind):
                 break
             try:
                 response = await source.client.shared(url, partial(source.client.follow, url))
@@ -140,10 +141,9 @@ class Search(Way):
                 raise
             results = await source.results(response, model)
             score = await source.consider(model, results)
-            source.payoff.note("next page", gained=bool(score))
-            if score:
-                return score
-        return 0.0
+            source.payoff.note(kind, gained=score > best + _REAL_GAIN)
+            best = max(best, score)
+        return best
 
     def _shown_for_anything(self, query: str, results: Results) -> bool:
         """A shop that finds nothing may show its best sellers instead."""

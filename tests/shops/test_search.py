@@ -86,6 +86,7 @@ def test_a_later_page_of_results_is_read_but_not_without_end(site, tmp_path):
     def results(call):
         page = int(call.query.get("page", 1))
         name = NAMES[0] if page == 2 and "Vale" in call.query["q"] else f"Saca-rolhas {page}"
+        name = NAMES[0].replace("2019", "2018") if page == 1 else name
         link = f'<a rel="next" href="?q={call.query["q"]}&page={page + 1}">Next</a>'
         return product(name, 9) + link
 

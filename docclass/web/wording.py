@@ -19,7 +19,7 @@ _WORDS = {
     "too_large": "Too large",
 }
 _WEB = re.compile(r"https?://[^\s/\\]", re.IGNORECASE)
-_PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp|avif)[;,]")
+_PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp|avif|svg\+xml)[;,]")
 _FILE_NAME = re.compile(r"^[^?#]*[^/]/([^/?#]+\.\w{1,5})$")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 

@@ -108,6 +108,17 @@ def test_an_id_or_a_stock_count_does_not_hide_a_differing_number(tab, record_mat
     assert tab.locator("mark").all_inner_texts() == ["6", "x", "3"]
 
 
+def test_an_offer_given_to_one_row_is_no_longer_asked_of_another(tab, record_matches):
+    wanted = [(number, offer("Vale"), "review") for number in (0, 1)]
+    run = record_matches([{"name": "Vale Tinto"}, {"name": "Vale Branco"}], wanted)
+    tab.goto(f"{run}/review")
+    tab.keyboard.press("y")
+    settled(tab, 2)
+    assert [row["match_status"] for row in sheet(tab, run)] == ["matched", "not_found"]
+    tab.keyboard.press("u")
+    settled(tab, 0)
+
+
 def test_answers_follow_the_runs_merge_rules(tab, record_matches):
     found = [
         (0, offer("Vale Tinto", 20.0), "matched"),

@@ -29,8 +29,10 @@ class Vocabulary:
         self.attribute_of: dict[str, str] = {}
         self._phrases: dict[str, dict[tuple[str, ...], str]] = {}
         self._learn({"accessory": lists["accessories"]} | lists["attributes"] | lists["editions"])
-        self.own = frozenset(self._checked(attributes or {}))
-        self._learn(attributes or {})
+        if attributes is not None:
+            self._check(attributes)
+            self._learn(attributes)
+        self.attributes = frozenset(self.attribute_of.values())
 
     def standard(self, words: list[str]) -> list[tuple[str, str]]:
         """Each word or known phrase in its standard spelling, and as it was written."""
@@ -65,7 +67,7 @@ class Vocabulary:
                     known = self._phrases.get(phrase[0], {}) | {phrase: standard}
                     self._phrases[phrase[0]] = dict(sorted(known.items(), key=lambda p: -len(p[0])))
 
-    def _checked(self, attributes: object) -> list[str]:
+    def _check(self, attributes: object) -> None:
         if not isinstance(attributes, Mapping):
             raise InputError(f"attributes = {attributes!r:.80}: give a table, such as {_EXAMPLE}.")
         for name, values in attributes.items():
@@ -82,4 +84,3 @@ class Vocabulary:
                         )
                     if seen.setdefault(self._phrase(spelling), place) != place:
                         raise InputError(f"{where}: '{spelling}' is in two values. Keep it in one.")
-        return list(attributes)

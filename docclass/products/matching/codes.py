@@ -26,6 +26,8 @@ class Codes(NamedTuple):
     of_row: tuple[str, ...] = ()
     of_offer: tuple[str, ...] = ()
     described: str = ""
+    # A code of each, of which one is the other with letters added that nothing explains.
+    lengthened: tuple[str, str] | None = None
 
 
 @lru_cache(maxsize=1 << 16)
@@ -56,7 +58,32 @@ def compare_codes(row: Name, offer: Name) -> Codes:
                 suffixed = suffixed or (mine, theirs)
             elif kinship:
                 sibling = sibling or (mine, theirs)
-    return Codes(same, extended, suffixed, sibling, tuple(left[0]), tuple(left[1]), described)
+    return Codes(
+        same,
+        extended,
+        suffixed,
+        sibling,
+        tuple(left[0]),
+        tuple(left[1]),
+        described,
+        _lengthened(row, offer) if len(extended) > len(same) else None,
+    )
+
+
+def _lengthened(row: Name, offer: Name) -> tuple[str, str] | None:
+    """PG540 and PG540XL differ. CLI221 and CLI221BLK do not, if either name says "black"."""
+    initials = {
+        colour[0] for name in (row, offer) for colour in name.facts.values.get("colour", ())
+    }
+    for mine in row.profile.codes:
+        for theirs in offer.profile.codes:
+            short, long = sorted((mine, theirs), key=len)
+            added = long.removeprefix(short)
+            other = row if short is mine else offer
+            is_suffix = len(short) > 3 and added != long and added.isalpha() and len(added) < 4
+            if is_suffix and added[0] not in initials and long not in other.joined:
+                return mine, theirs
+    return None
 
 
 def _continues(name: Name, at: int) -> bool:

@@ -7,6 +7,8 @@ from docclass.products.attributes.facts import Facts
 from docclass.products.attributes.quantities import Quantity
 from docclass.products.attributes.vocabulary import Vocabulary
 
+_BOTTLES = (187, 188, 250, 375, 1500, 3000, 5000, 6000)
+
 
 class Conflict(NamedTuple):
     attribute: str
@@ -32,6 +34,10 @@ def conflicts(row: Facts, offer: Facts, vocabulary: Vocabulary) -> Iterator[Conf
         yield Conflict("year", row.years[0], offer.years[0])
     if row.quantities and offer.quantities:
         yield from _quantities(row.quantities, offer.quantities)
+    if (row.years or offer.years) and any(
+        odd := (_odd_bottle(row, offer), _odd_bottle(offer, row))
+    ):
+        yield Conflict("volume", *odd)
     if (row.pack or 1) != (offer.pack or 1) and not (_counts(row, offer) or _counts(offer, row)):
         yield Conflict("pack", _pack(row), _pack(offer))
     if row.size and offer.size and row.size != offer.size:
@@ -39,9 +45,9 @@ def conflicts(row: Facts, offer: Facts, vocabulary: Vocabulary) -> Iterator[Conf
     if row.values != offer.values:
         yield from _values(row, offer, vocabulary)
     if _is_for(offer, row):
-        yield Conflict("purpose", "", " ".join(offer.words[: offer.own_words][-3:]))
+        yield Conflict("purpose", "", "for")
     elif _is_for(row, offer):
-        yield Conflict("purpose", " ".join(row.words[: row.own_words][-3:]), "")
+        yield Conflict("purpose", "for", "")
 
 
 def _quantities(mine: tuple[Quantity, ...], theirs: tuple[Quantity, ...]) -> Iterator[Conflict]:
@@ -84,13 +90,19 @@ def _adds_to(accessory: Facts, product: Facts) -> bool:
 
 def _is_for(accessory: Facts, product: Facts) -> bool:
     """Whether one names the other mainly after its "for"."""
-    if accessory.own_words == len(accessory.words):
+    if accessory.own_words == len(accessory.words) or product.own_words < len(product.words):
         return False
-    named = set(product.words[: product.own_words])
-    own = len(named.intersection(accessory.words[: accessory.own_words]))
-    fitted = len(named.intersection(accessory.words[accessory.own_words :]))
-    return (
-        fitted > own
-        and 2 * own < accessory.own_words + 1
-        and product.own_words == len(product.words)
-    )
+    own, fitted = accessory.words[: accessory.own_words], accessory.words[accessory.own_words :]
+    codes = {code for code in product.codes if len(code) > 4}
+    has_own_code = any(len(code) > 4 and code in own for code in accessory.codes)
+    if has_own_code and codes.isdisjoint(own) and not codes.isdisjoint(fitted):
+        return True
+    in_own, in_fitted = (len(set(product.words).intersection(part)) for part in (own, fitted))
+    return in_fitted > in_own and 2 * in_own <= len(own)
+
+
+def _odd_bottle(wine: Facts, other: Facts) -> str:
+    """A vintage is sold in 750 ml, unless its name says otherwise."""
+    volume, stated = ([q for q in each.quantities if q.kind == "volume"] for each in (wine, other))
+    is_odd = wine.years and not stated and len(volume) == 1 and round(volume[0].value) in _BOTTLES
+    return volume[0].written if is_odd else ""

@@ -17,6 +17,7 @@ from .words import Counts, Name
 _HEAD_WORDS = 5
 _MISSING = 0.5
 _PLAIN_KINDS = ("year", "colour", "length", "purpose", "accessory", "barcode", "brand")
+_LOOSE_KINDS = {"other_accessory", "other_rating", "other_brand", "lone_edition"}
 
 
 class Evidence(NamedTuple):
@@ -48,6 +49,8 @@ class Evidence(NamedTuple):
     swapped_between: float
     # Only one of them gives a colour, a flavour and so on.
     unstated: float
+    # They conflict and are otherwise alike, as two variants of one product are.
+    sibling_name: float
     other_year: float = 0
     other_amount: float = 0
     other_length: float = 0
@@ -55,13 +58,13 @@ class Evidence(NamedTuple):
     other_pack: float = 0
     other_colour: float = 0
     other_attribute: float = 0
-    other_edition: float = 0
     other_brand: float = 0
     other_barcode: float = 0
     other_purpose: float = 0
     other_accessory: float = 0
     lone_pack: float = 0
     lone_edition: float = 0
+    lone_grade: float = 0
 
 
 class Findings(NamedTuple):
@@ -93,6 +96,8 @@ def examine(row: Name, offer: Name, counts: Counts, vocabulary: Vocabulary) -> F
     same_barcode = any(map(row.profile.gtins.__contains__, offer.profile.gtins))
     numbers, beside, between = _swaps(row, of_row, offer, of_offer)
     found = [*conflicts(row.facts, offer.facts, vocabulary), *_cell_conflicts(row, offer)]
+    kinds = {_kind(conflict, vocabulary): 1 for conflict in found}
+    is_firm = not kinds.keys() <= _LOOSE_KINDS
     in_rows, in_offers = counts.in_rows, counts.in_offers
     shared = row.known & offer.known
     evidence = Evidence(
@@ -119,9 +124,12 @@ def examine(row: Name, offer: Name, counts: Counts, vocabulary: Vocabulary) -> F
         swapped_word=_weight(beside, row, offer),
         swapped_between=_weight(between, row, offer),
         unstated=min(2, len((row.facts.values.keys() ^ offer.facts.values.keys()) - {"accessory"})),
-        **{_kind(conflict, vocabulary): 1 for conflict in found},
+        sibling_name=min(one.covered, other.covered) ** 4 * (is_firm and not same_barcode),
+        **kinds,
     )
-    doubts = _doubts(evidence, found, codes, numbers or between)
+    doubts = _doubts(
+        evidence, found, codes, numbers or between or (beside if len(of_row) == 1 else None)
+    )
     return Findings(evidence, doubts, code if same_code > 0.3 else "", of_row, of_offer)
 
 
@@ -208,21 +216,23 @@ def _kind(conflict: Conflict, vocabulary: Vocabulary) -> str:
     attribute, both_say = conflict.attribute, conflict.of_row and conflict.of_offer
     if attribute in _PLAIN_KINDS:
         return f"other_{attribute}"
-    if attribute == "pack" or attribute in vocabulary.editions:
-        return f"{'other' if both_say else 'lone'}_{'pack' if attribute == 'pack' else 'edition'}"
+    if attribute == "pack":
+        return "other_pack" if both_say else "lone_pack"
+    if attribute in vocabulary.editions and not both_say:
+        return "lone_edition" if attribute == "edition" else "lone_grade"
     if attribute in ("volume", "weight", "count", "capacity", "dose", "size"):
         return "other_amount"
-    return "other_rating" if conflict.of_row[0].isdigit() else "other_attribute"
+    return "other_attribute" if attribute in vocabulary.attributes else "other_rating"
 
 
 def _doubts(evidence: Evidence, found: list[Conflict], codes: Codes, swap: _Swap) -> list[Conflict]:
-    if evidence.same_barcode or evidence.rare_code > 0.8:
-        # The identifier settles what only one side mentions. Makers do reuse one across
-        # vintages and packs.
-        found = [c for c in found if (c.of_row and c.of_offer) or c.attribute == "pack"]
     if evidence.same_barcode:
-        return [conflict for conflict in found if conflict.attribute != "brand"]
-    if kin := codes.suffixed or (codes.sibling if evidence.same_code < 0.8 else None):
+        # It settles what only one side mentions. But makers reuse one across vintages and packs.
+        stated = (c for c in found if (c.of_row and c.of_offer) or c.attribute == "pack")
+        return [conflict for conflict in stated if conflict.attribute != "brand"]
+    if evidence.rare_code > 0.8 and evidence.lone_edition:
+        found = [conflict for conflict in found if conflict.attribute != "edition"]
+    if kin := codes.suffixed or codes.lengthened or (evidence.same_code < 0.8 and codes.sibling):
         return [*found, Conflict("model code", kin[0].upper(), kin[1].upper())]
     if swap and not found and evidence.same_code < 0.5:
         return [Conflict("wording", *swap)]

@@ -27,7 +27,7 @@ class Matcher:
     `cutoff` is the score from which a pair with no conflict is `matched`.
     """
 
-    def __init__(self, attributes: Attributes | None = None, cutoff: float = 0.85) -> None:
+    def __init__(self, attributes: Attributes | None = None, cutoff: float = 0.8) -> None:
         self.cutoff = fraction("cutoff", cutoff)
         self._vocabulary = Vocabulary(attributes)
         self._weights = scoring.shipped_weights()
@@ -111,7 +111,7 @@ class Matcher:
         contest = scoring.Contest.of(pairs, strength)
         features = {**scoring.rivalry_features(pairs, contest), **taught}
         odds = scoring.weighed(features, self._weights["context"])
-        return odds + scoring.market(pairs, contest, odds)
+        return scoring.in_market(pairs, contest, odds)
 
 
 def fraction(name: str, value: object) -> float:

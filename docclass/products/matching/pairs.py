@@ -14,7 +14,7 @@ from docclass.products.attributes.vocabulary import Vocabulary
 from docclass.products.records import ModelTuple, ScrapedProduct
 
 from .arrays import Floats, Ints
-from .evidence import Examined, examine_all
+from .evidence import Evidence, Examined, examine_all
 from .parallel import in_processes
 from .profiles import Listing, Profile, read_profiles
 from .shortlist import cosines, distinct, shortlist, vectors
@@ -96,6 +96,10 @@ class Pairs:
             self.score.item(at),
             " ".join(map(str, self.doubts[at])),
         )
+
+    def said(self, name: str) -> Floats:
+        """One field of each pair's `Evidence`."""
+        return self.evidence[:, Evidence._fields.index(name)]
 
     def place(self, row: int, offer: int) -> int:
         start, end = np.searchsorted(self.row, [row, row + 1])

@@ -10,7 +10,7 @@ from .conflicts import conflicts
 from .profiles import Listing, of_model, of_product, read_profile
 from .words import Name
 
-PLAUSIBLE = 0.4
+PLAUSIBLE = 0.45
 # Another size or vintage is still worth its page, which may list the right one.
 _WITH_A_CONFLICT = 0.7
 

@@ -20,8 +20,14 @@ _NO_RIVAL = -9.0
 _OWN_SIMILARITY = 12
 # The usual share of rows whose best offer is right, and how many rows that belief is worth.
 USUAL_SHARE, _ASSUMED_ROWS = 0.55, 4
-_STOCKED = 3.2
-_FURTHER_OFFER = -0.5
+# Log odds for each unit by which a shop's share passes the usual one, and a high one.
+_STOCKED = 4
+_FULL_SHARE, _WELL_STOCKED = 0.6, 10
+_FURTHER_OFFER = -0.7
+# Ceilings: just short of `matched`, and less likely than not.
+_LIKELY, _UNLIKELY = 1.35, -0.5
+# An offer that leads another by less than this is no better.
+_CLOSE = 0.5
 # Log odds for a row's best offer, and for its further ones, where rows often have several.
 _CROWDED_FIRST, _CROWDED_FURTHER = 1.5, 5.0
 
@@ -40,7 +46,7 @@ def weighed(features: Features, weights: Mapping[str, float]) -> Floats:
 
 def own_features(pairs: Pairs) -> Features:
     close = np.nan_to_num(np.exp(-5 * abs(pairs.price_gap)) - 0.3)
-    named = dict(zip(Evidence._fields, pairs.evidence.T, strict=True))
+    named = {name: pairs.said(name) for name in Evidence._fields}
     return {"similarity": pairs.cosine, "close_price": close, **named}
 
 
@@ -98,15 +104,31 @@ def rivalry_features(pairs: Pairs, contest: Contest) -> Features:
     }
 
 
-def market(pairs: Pairs, contest: Contest, odds: Floats) -> Floats:
-    """Log odds to add for what the other pairs show: how much each shop stocks, and how often."""
+def in_market(pairs: Pairs, contest: Contest, odds: Floats) -> Floats:
+    """The log odds, given how much of the catalogue each shop stocks and how many times over."""
     chance, first, further = sigmoid(odds), contest.first, contest.further
     overall = (chance[first].sum() + _ASSUMED_ROWS * USUAL_SHARE) / (first.sum() + _ASSUMED_ROWS)
     hits, tries = (sum_in_group(pairs.source, each * 1.0) for each in (chance * first, first))
     stocked = (hits + _ASSUMED_ROWS * overall) / (tries + _ASSUMED_ROWS)
     crowded = _crowded(pairs, contest, chance)
-    shift: Floats = first * (_STOCKED * (stocked - USUAL_SHARE) + _CROWDED_FIRST * crowded)
-    return shift + further * (_FURTHER_OFFER + _CROWDED_FURTHER * crowded)
+    odds = odds + first * (_STOCKED * (stocked - USUAL_SHARE) + _CROWDED_FIRST * crowded)
+    # Good company makes a pair likely. Only its own evidence makes it sure.
+    lift = first * _WELL_STOCKED * np.maximum(stocked - _FULL_SHARE, 0)
+    lift += further * (_FURTHER_OFFER + _CROWDED_FURTHER * crowded)
+    odds = np.minimum(odds + lift, np.maximum(odds, _LIKELY))
+    # Names that agree in all but a year, a size or a pack are siblings, however rare their words.
+    odds = np.where(pairs.said("sibling_name") > 0.4, np.minimum(odds, _UNLIKELY), odds)
+    return np.where(_is_one_of_several(pairs, contest, crowded), np.minimum(odds, _LIKELY), odds)
+
+
+def _is_one_of_several(pairs: Pairs, contest: Contest, crowded: Floats) -> Flags:
+    """The shop has another offer as good or better, and nothing singles this one out."""
+    said = pairs.said
+    is_plain = (said("same_words") > 0.5) | (said("same_barcode") > 0)
+    is_plain |= (said("rare_code") > 0.7) & (contest.first | (said("contained") > 0.5))
+    is_rivalled = contest.strength < contest.rival_offer + _CLOSE * (1 - crowded)
+    result: Flags = is_rivalled & ~is_plain
+    return result
 
 
 def _crowded(pairs: Pairs, contest: Contest, chance: Floats) -> Floats:

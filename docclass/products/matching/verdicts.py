@@ -11,7 +11,6 @@ from docclass.products.attributes.vocabulary import Vocabulary
 from docclass.products.records import Match, Verdict
 
 from .arrays import Flags, best_in_group, best_rival, ranks
-from .evidence import Evidence
 from .pairs import Pair, Pairs
 
 _WORTH_A_LOOK = 0.2
@@ -19,7 +18,6 @@ _QUESTIONS_A_ROW = 3
 # How alike the names of a row and of its wrong vintage or size must be for it to be shown.
 _NEAR_MISS = 0.5
 _WORDS_SHOWN = 4
-_SAME_BARCODE = Evidence._fields.index("same_barcode")
 
 
 def verdicts(pairs: Pairs, is_match: Callable[[Pair], bool]) -> Iterator[Match]:
@@ -29,9 +27,14 @@ def verdicts(pairs: Pairs, is_match: Callable[[Pair], bool]) -> Iterator[Match]:
     matched = (pairs.answer > 0) | ((score > rival) & (pairs.answer == 0))
     for at in np.flatnonzero(matched & (pairs.answer == 0)).tolist():
         matched[at] = is_match(pairs[at])
+    other_offer = best_rival(pairs.row_at_source, score, 0)
     for at in np.flatnonzero(matched | _worth_asking(pairs, matched)).tolist():
         verdict: Verdict = "matched" if matched[at] else "review"
-        reason = _why_matched(pairs, at) if matched[at] else _why_unsure(pairs, at, rival[at])
+        reason = (
+            _why_matched(pairs, at)
+            if matched[at]
+            else _why_unsure(pairs, at, rival[at], other_offer[at])
+        )
         records = pairs.rows.records[pairs.row[at]], pairs.offers.records[pairs.offer[at]]
         for model, offer in product(*records):
             yield Match(model, offer, round(score.item(at), 4), verdict, reason)
@@ -45,7 +48,7 @@ def _worth_asking(pairs: Pairs, matched: Flags) -> Flags:
     doubtful = is_open & (score >= _WORTH_A_LOOK) & (place < _QUESTIONS_A_ROW)
     # A row with nothing better shows its near miss, so that the user learns why it is empty.
     conflicts = np.array([bool(doubts) for doubts in pairs.doubts])
-    alike = (pairs.cosine >= _NEAR_MISS) | (pairs.evidence[:, _SAME_BARCODE] > 0)
+    alike = (pairs.cosine >= _NEAR_MISS) | (pairs.said("same_barcode") > 0)
     is_empty = best_in_group(pairs.row, matched + abs(pairs.answer * 1.0)) == 0
     near_miss = is_empty & conflicts & alike & (ranks(pairs.row, score) == 0)
     return is_free & ((score >= 0.5) | doubtful | near_miss)
@@ -54,19 +57,21 @@ def _worth_asking(pairs: Pairs, matched: Flags) -> Flags:
 def _why_matched(pairs: Pairs, at: int) -> str:
     if pairs.answer[at]:
         return "You confirmed it for an identical row or offer."
-    if pairs.evidence[at, _SAME_BARCODE]:
+    if pairs.said("same_barcode")[at]:
         return "Same barcode."
     if code := pairs.codes[at]:
         return f"Same model code, {code.upper()}."
     return f"The names agree. {_differences(pairs, at)}".strip()
 
 
-def _why_unsure(pairs: Pairs, at: int, rival: float) -> str:
+def _why_unsure(pairs: Pairs, at: int, other_row: float, other_offer: float) -> str:
     if doubt := pairs[at].doubt:
         return doubt
     reasons = []
-    if rival >= pairs.score[at] / 2:
+    if other_row >= pairs.score[at] / 2:
         reasons.append("Another of your rows fits this offer about as well.")
+    if other_offer >= max(pairs.score[at] - 0.1, 0.5):
+        reasons.append("Another offer of this shop fits at least about as well.")
     if abs(gap := pairs.price_gap[at]) > 1:
         reasons.append(f"Its price is far {'above' if gap > 0 else 'below'} yours.")
     reasons.append(_differences(pairs, at))

@@ -21,6 +21,18 @@ _KEPT_AS_TYPED = "/%!$&'()*+,;=:@[]?|"
 _SPACE_AND_CONTROLS = "".join(map(chr, range(33)))
 # A path with nothing to normalise: no dot segment, empty segment, escape or parameter.
 _PLAIN_PATH = re.compile(r"/?(?:[\w~-][\w.~-]*+/?+)*+", re.ASCII)
+_FILE = re.compile(r"[^?]*\.(?:pdf|docx?|odt)(?:\?|\Z)", re.IGNORECASE)
+_FILE_ANYWHERE = re.compile(r"\.(?:pdf|docx?|odt)(?:[?&/#]|\Z)", re.IGNORECASE)
+
+
+def names_file(url: str) -> bool:
+    """Whether the path is that of a PDF or office file."""
+    return bool(_FILE.match(url))
+
+
+def mentions_file(url: str) -> bool:
+    """Also true of `/get?name=45.pdf&v=2` and `/45.pdf/download`."""
+    return bool(_FILE_ANYWHERE.search(url))
 
 
 @lru_cache(maxsize=4096)

@@ -151,3 +151,21 @@ def test_limit_on_tags(document, monkeypatch):
 )
 def test_only_quick_work_is_light(body, options, light):
     assert is_light(Content(Location("http://a.test/"), body), ReadOptions(**options)) is light
+
+
+@pytest.mark.parametrize(
+    ("html", "paths"),
+    [
+        ("""<a href="javascript:show('/1.pdf', 'wide')">x</a>""", ["/1.pdf"]),
+        ("""<a href="#" onClick="window.open('/get?id=3', '_blank')">x</a>""", ["/get?id=3"]),
+        ("""<p onclick='location.href = "c.html"'>x""", ["/a/c.html"]),
+        ('<select><option value="/2.pdf">May<option value="2031">2031</select>', ["/2.pdf"]),
+        ("""<p onclick="window.open('/get?id=' + id); show(name + '.pdf')">x""", []),
+        (
+            '<iframe src="/js/viewer.html?file=..%2F3.pdf#page=2"></iframe>',
+            ["/js/viewer.html?file=..%2F3.pdf", "/3.pdf"],
+        ),
+    ],
+)
+def test_addresses_written_out_in_buttons_lists_and_viewers(document, html, paths):
+    assert document(html, "text/html").links == tuple(f"http://site.test{each}" for each in paths)

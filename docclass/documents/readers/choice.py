@@ -156,7 +156,10 @@ def _obeying_robots(document: Document, header: str | None) -> Document:
         if ":" not in words[0]:
             rules.update(words)
     if rules & {"nofollow", "none"}:
-        document = replace(document, links=())
+        closed = "It is marked nofollow, so its links were not followed."
+        would_follow = document.links and document.location.height
+        problem = problem_of(document.problem, closed if would_follow else None)
+        document = replace(document, links=(), problem=problem)
     if rules & {"noindex", "none"}:
         document = replace(document, noindex=True)
     return document

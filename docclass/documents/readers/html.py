@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_body_declared_encoding
@@ -17,7 +18,7 @@ from docclass.documents.readers.content import (
     one_line,
     problem_of,
 )
-from docclass.documents.urls import Resolver
+from docclass.documents.urls import Resolver, mentions_file
 from docclass.nesting import nests_deeper_than
 
 # Parsing is quadratic in nesting: this depth takes about 0.2 s.
@@ -43,6 +44,14 @@ _BREAKS: dict[str | None, str] = {
 }
 _LINKS = "a[href],area[href],frame[src],iframe[src],embed[src],object[data]"
 _FEEDS = 'link[rel=next],link[rel=alternate][type$="rss+xml"],link[rel=alternate][type$="atom+xml"]'
+_SCRIPTED = '[onclick],option[value],a[href^="javascript:" i]'
+_SCRIPT_WORDS = ("onclick", "onClick", "ONCLICK", "cript:", "<option", "<OPTION")
+_QUOTED = re.compile(
+    r"""(?P<opens>\b(?:window\.open\(|location(?:\.href\s*=|\s*=|\.assign\())\s*+)?"""
+    r"""(?P<quote>['"])(?P<text>[^'"]*+)(?P=quote)(?P<joined>\s*\+)?"""
+)
+# PDF.js, which many sites show their PDFs in.
+_VIEWER = re.compile(r"/viewer\.html\?(?:[^#]*&)?file=([^&#]+)")
 
 _STYLED_TAG = re.compile(
     rb"<(?:[bisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/]", re.IGNORECASE
@@ -63,7 +72,15 @@ def read_html(content: Content, options: ReadOptions) -> Document:
     metadata = metadata_of(_metadata(tree))
     base = tree.css_first("base[href]")
     resolver = Resolver(content.location.url, base.attrs["href"] if base else None, encoding)
-    links, too_many = links_of(_hrefs(tree, metadata.get("refresh", ())), resolver)
+    closed: list[str] = []
+    hrefs = list(_hrefs(tree, metadata.get("refresh", ()), closed))
+    # Most pages have none, and looking for the words is quicker than asking the tree.
+    if any(word in source for word in _SCRIPT_WORDS):
+        hrefs += _scripted_hrefs(tree)
+    if "viewer.html?" in source:
+        hrefs += _viewed_files(hrefs, resolver)
+    links, too_many = links_of(hrefs, resolver)
+    unfollowed = _unfollowed_files(closed, links, resolver) if closed else None
     heading = tree.css_first("title:not(svg title)") or tree.css_first("h1")
     title = one_line(heading.text()) if heading else ""
     has_script = tree.css_first("script") is not None
@@ -82,7 +99,7 @@ def read_html(content: Content, options: ReadOptions) -> Document:
         metadata=metadata,
         media_type="text/html",
         status="no_text" if problem else "ok",
-        problem=problem_of(problem, misread, too_many),
+        problem=problem_of(problem, misread, too_many, unfollowed),
         main_text=_main_text(source) if options.main_text else None,
     )
 
@@ -128,17 +145,53 @@ def _metadata(tree: LexborHTMLParser) -> Iterator[tuple[str | None, str | None]]
         )
 
 
-def _hrefs(tree: LexborHTMLParser, refreshes: tuple[str, ...]) -> Iterator[str]:
+def _hrefs(tree: LexborHTMLParser, refreshes: tuple[str, ...], closed: list[str]) -> Iterator[str]:
+    """Those marked nofollow go to `closed`."""
     for refresh in refreshes:
         if target := _REFRESH.match(refresh):
             yield target[1]
     for node in tree.css(f"{_LINKS},{_FEEDS}"):
         link = node.attributes
-        if "rel" in link and "nofollow" in (link["rel"] or "").lower():
-            continue
         href = link.get("href") or link.get("src") or link.get("data")
-        if href and href[0] != "#":
+        if not href or href[0] == "#":
+            continue
+        if "rel" in link and "nofollow" in (link["rel"] or "").lower():
+            closed.append(href)
+        else:
             yield href
+
+
+def _scripted_hrefs(tree: LexborHTMLParser) -> Iterator[str]:
+    """What buttons and drop-down lists open, where the address is written out whole."""
+    for node in tree.css(_SCRIPTED):
+        found = node.attributes
+        if "nofollow" in (found.get("rel") or "").lower():
+            continue
+        if node.tag == "option" and mentions_file(value := found.get("value") or ""):
+            yield value
+        for quoted in _QUOTED.finditer(f"{found.get('onclick') or ''};{found.get('href') or ''}"):
+            text = quoted["text"]
+            is_file = mentions_file(text) and not text.lower().startswith((".pdf", ".doc", ".odt"))
+            if not quoted["joined"] and (quoted["opens"] or is_file):
+                yield text
+
+
+def _viewed_files(hrefs: list[str], resolver: Resolver) -> list[str]:
+    viewers = filter(None, (resolver.resolve(href) for href in hrefs if _VIEWER.search(f"/{href}")))
+    files = (
+        Resolver(viewer).resolve(unquote(found[1]))
+        for viewer in viewers
+        if (found := _VIEWER.search(viewer))
+    )
+    return list(filter(None, files))
+
+
+def _unfollowed_files(closed: list[str], links: tuple[str, ...], resolver: Resolver) -> str | None:
+    wanted = (href for href in closed if mentions_file(href) or "download" in href.lower())
+    files = sorted(set(filter(None, map(resolver.resolve, wanted))).difference(links))
+    if not files:
+        return None
+    return f"Links to files ({len(files):,}), such as {files[0]}, are marked nofollow."
 
 
 def _is_shell(tree: LexborHTMLParser, text: str) -> bool:

@@ -29,6 +29,8 @@ _OCR_DPI = 300
 _STAMP_CHARACTERS = 400
 # Letters drawn as outlines make at least this many shapes on a page.
 _OUTLINE_SHAPES = 50
+# What programs write when the author gave none.
+_NO_TITLE = ("untitled", "(anonymous)")
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffd\uffff]")
 # The last word is long or a number, so the full stop is not that of "Dr." or "art."
@@ -62,11 +64,12 @@ def read_pdf(content: Content, options: ReadOptions) -> Document:
     annotated = " ".join(dict.fromkeys(hrefs))
     hrefs += [url for url in urls_in(text) if url not in annotated and url[-1] != "-"]
     links, too_many = links_of(hrefs, Resolver(content.location.url))
+    title = metadata.get("title", ("",))[0]
     advice = "OCR could not read them" if options.ocr else "set `ocr` to read them"
     return Document(
         content.location,
         text=text if any(pages) else "",
-        title=metadata.get("title", ("",))[0],
+        title="" if title.lower() in _NO_TITLE else title,
         links=links,
         metadata=metadata,
         media_type="application/pdf",

@@ -20,9 +20,9 @@ class StorageMiddleware(Middleware):
             if territory.excludes(location):
                 raise Blocked(f"it redirects to {url}, which is excluded")
             territory.adopt(url)
+        elif territory.excludes(location):
+            raise Excluded
         elif not territory.contains(url):
-            if territory.excludes(location):
-                raise Excluded
             raise Blocked(f"it redirects to {url}; to read it, add {host_of(url)} to `include`")
         elif not territory.accepts(location):
-            raise Excluded
+            raise Blocked(f"it redirects to {url}, which no pattern in `include` matches")

@@ -13,7 +13,7 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 from w3lib.encoding import http_content_type_encoding
 
-from docclass import browser
+from docclass import addon, browser
 from docclass.config import redis_url
 from docclass.documents.options import SiteArguments
 from docclass.documents.readers import Content
@@ -29,6 +29,11 @@ from docclass.sites.walk import Fetch, Step, Walk
 from .base import SourceSpider
 
 Phase = Callable[[Walk], Iterable[Step]]
+
+_MIDDLEWARES = {
+    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
+    "docclass.middlewares.refresh.RefreshMiddleware": 580,
+}
 
 
 class DocumentsSpider(SourceSpider):
@@ -51,12 +56,19 @@ class DocumentsSpider(SourceSpider):
         settings = self.crawler.settings
         given = SiteArguments.parse(arguments, "-a")
         sites = open_sites(self.run, self._site_names(), given)
+        addon.add_components(settings, {"DOWNLOADER_MIDDLEWARES": _MIDDLEWARES})
         if any(site.options.browser for site in sites):
             browser.enable(settings)
         own_files = [*local_feeds(settings), *filter(None, [self.run.store.path])]
         self.walks = {site.key: Walk(site, own_files) for site in sites}
         # Each begins when nothing is left of the one before.
-        self._phases: list[Phase] = [_backlog, Walk.begin, Walk.check_unseen, Walk.finish]
+        self._phases: list[Phase] = [
+            _backlog,
+            Walk.begin,
+            Walk.retry,
+            Walk.check_unseen,
+            Walk.finish,
+        ]
         if given.stored or given.forget:
             self._phases = [lambda walk: (stored_visits if given.stored else forget)(walk.site)]
         self._asked = self._answered = 0

@@ -60,6 +60,10 @@ class Frontier:
     def height(self, url: str) -> int:
         return self._heights[url]
 
+    def unmet(self, links: Iterable[str]) -> list[str]:
+        """Those of `links` that were never offered."""
+        return [link for link in links if link not in self._heights]
+
     def is_read(self, url: str) -> bool:
         return url in self._read
 

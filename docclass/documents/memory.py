@@ -67,6 +67,10 @@ def news_among(
         if not old.issuperset(marks):
             fresh = tuple(each for each in answer.snippets if _mark(answer, each) not in old)
             news.append(replace_in(answer, snippets=fresh, change="changed" if old else "new"))
+    for key in now.keys() & before.keys():
+        # Hits that only went away are kept, so that their return is no news.
+        if set(before[key]["marks"]).issuperset(now[key]["marks"]):
+            now[key]["marks"] = before[key]["marks"]
     return news, {key: dict(each) for key, each in before.items()} | gone | now
 
 

@@ -42,12 +42,22 @@ def open_sites(run: Run, names: Sequence[str | None], given: SiteArguments) -> l
     if memory:
         run.finally_.append(memory.close)
     for site in sites:
+        if not site.options.group and names == [None]:
+            _tell_of_tied_searches(site)
         if site.remembers and not (given.stored or given.forget):
             site.recall = Recall(site)
             run.before_delivery.append(site.recall.close)
             if site.recall.is_baseline:
                 run.say(f"{site.name}: setting a baseline. Nothing found now is reported.")
     return sites
+
+
+def _tell_of_tied_searches(site: Site) -> None:
+    if tied := [search for search in site.parts.searches if search.groups]:
+        site.run.say(
+            f"Searches that are tied to a group are not asked ({len(tied):,} of "
+            f"{len(site.parts.searches):,}). To ask them, add -a group={min(tied[0].groups)}."
+        )
 
 
 def _check_routes(run: Run, sites: Sequence[Site]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
+from statistics import median
 
 from docclass.documents.document import Document
 from docclass.documents.location import Location
@@ -22,9 +23,12 @@ NEWS_DAYS = 30
 # A run that goes on from an unfinished one trusts what that one read this recently.
 RESUME_HOURS = 12
 SILENT_DAYS = 30
+# A document that could not be fetched is tried in so many runs after its last link has gone.
+RETRIES = 7
 
 _BATCH, _BATCH_SECONDS = 200, 0.5
 _ACTIVE_DAYS_KEPT = 30
+_SIZES_KEPT, _SMALLEST_USUAL_SIZE = 14, 10
 
 
 @dataclass
@@ -40,19 +44,29 @@ class SourceState:
     failed: list[tuple[str, int]] = field(default_factory=list)
     # The last days that brought a new document or an answer.
     active_days: list[str] = field(default_factory=list)
+    # By address still to be read even if nothing links to it any more: its height, and tries left.
+    owed: dict[str, tuple[int, int]] = field(default_factory=dict)
+    # A pass was cut off, and none has reached the source since: stored links may be unread.
+    is_behind: bool = False
+    # The starts that have led to documents, wherever they redirected to.
+    listing_starts: list[str] = field(default_factory=list)
+    # How many addresses the last passes came to, and a digest of the keys that bounded them.
+    sizes: list[int] = field(default_factory=list)
+    sized_with: str | None = None
 
 
 class Recall:
     def __init__(self, site: Site) -> None:
         self._site, self._options = site, site.options
         self.archive = Archive(site.run.store, site.key)
-        self._state = state = SourceState(**self.archive.state())
+        stored = self.archive.state()
+        self._state = state = SourceState(**stored)
         self._searched = digest(*sorted(site.search_keys))
         rules = (self._options.start, self._options.include, self._options.exclude)
         self._rules = digest(self._searched, site.reading, repr(rules))
         self._may_prune = state.finished_with == self._rules and self._options.cut_height > 0
         self.retries = [site.location(*each) for each in state.failed if self._may_prune]
-        self.is_first = not state.passes and not state.began_at
+        self.is_first = not stored
         self.is_baseline = self._options.baseline and not state.passes
         self._resumed = state.began_at is not None
         # Otherwise no document can wait or has had its turn, and none need be looked up early.
@@ -62,6 +76,8 @@ class Recall:
         self._trusted_since = max(self._began_at, _ago(RESUME_HOURS / 24))
         self._revisit_before = _ago(self._options.revisit_days)
         self._flushed = time.monotonic()
+        self._owed_before, self._still_owed = dict(state.owed), set[str]()
+        state.is_behind |= self._resumed
         state.began_at, state.finished_with, state.failed = self._began_at, None, []
         self.archive.save_state(asdict(state))
 
@@ -122,11 +138,55 @@ class Recall:
             self._note_activity()
         known.searched = self._searched if whole else None
         known.has_text = self._options.keep_days != 0 and not document.noindex
-        self._put(known, fetched, document if known.has_text else None, at_once=bool(report))
+        # After a kill, only the store knows what a listing showed tonight.
+        is_top = location.height == self._options.height
+        has_new_links = before.links != known.links if before else is_top
+        at_once = bool(report) or (fetched.led_somewhere and has_new_links)
+        self._put(known, fetched, document if known.has_text else None, at_once)
         return report
 
     def failed(self, location: Location) -> None:
         self._state.failed.append((location.url, location.height))
+
+    def owe(self, location: Location, *, is_linked: bool) -> None:
+        """Have the next runs ask for it, although a listing may by then show newer documents."""
+        url = location.url
+        tries = RETRIES if is_linked else self._state.owed.get(url, (0, RETRIES))[1] - 1
+        if tries > 0 and not url.startswith("file:"):
+            self._state.owed[url] = (location.height, tries)
+            self._still_owed.add(url)
+
+    def keep_dropped_links(self, known: Known, document: Document) -> None:
+        """A run that was cut off may have read a listing, and not what it listed then."""
+        location = document.location
+        if not (self._state.is_behind and location.height) or location.url.startswith("file:"):
+            return
+        if dropped := set(known.document(location).links).difference(document.links):
+            owed = dict.fromkeys(sorted(dropped), (location.height - 1, RETRIES))
+            self._state.owed |= owed
+            self._owed_before |= owed
+            self.archive.save_state(asdict(self._state))
+
+    def owed(self) -> list[Location]:
+        return [self._site.location(url, height) for url, (height, _) in self._owed_before.items()]
+
+    def was_listing(self, start: str, *, is_now: bool) -> bool:
+        starts = self._state.listing_starts
+        was = start in starts
+        if is_now and not was:
+            starts.append(start)
+        return was
+
+    def check_size(self, size: int) -> None:
+        """A maintenance page or a new layout can keep a site's menu, and hide all the rest."""
+        state, options = self._state, self._options
+        bounds = digest(repr((options.start, options.include, options.exclude, options.height)))
+        sizes = state.sizes if state.sized_with == bounds else []
+        usual = round(median(sizes or [0]))
+        if usual >= _SMALLEST_USUAL_SIZE and size < usual / 2:
+            message = f"it led to {size:,} documents, and usually leads to {usual:,}"
+            self._site.report("silent", self._site.name, message)
+        state.sizes, state.sized_with = [*sizes, size][-_SIZES_KEPT:], bounds
 
     def unseen(self) -> Iterator[Known]:
         """Reported documents that this pass did not come across."""
@@ -182,15 +242,26 @@ class Recall:
         state.began_at = None
         state.passes += reached
         state.finished_with = self._rules if reached and whole else None
+        if reached:
+            state.is_behind = False
+            state.owed = {url: each for url, each in state.owed.items() if url in self._still_owed}
         if reached and (days := self._silent_for()):
             message = f"nothing new for {days} days; check that it has not moved"
             self._site.report("silent", self._site.name, message)
 
-    def catch_up(self) -> None:
-        """Take up the state that other workers of this pass have stored."""
+    def catch_up(self, offered: set[str], settled: set[str]) -> None:
+        """Take up the state that other workers of this pass have stored.
+
+        `offered` were owed when this worker began, and it has itself asked for `settled`.
+        """
         mine, self._state = self._state, SourceState(**self.archive.state())
+        own = self._still_owed | (mine.owed.keys() - offered)
+        owed = {url: each for url, each in self._state.owed.items() if url not in settled}
+        self._state.owed = owed | {url: mine.owed[url] for url in own & mine.owed.keys()}
+        self._still_owed = set(self._state.owed)
         days = sorted({*mine.active_days, *self._state.active_days})
         self._state.active_days = days[-_ACTIVE_DAYS_KEPT:]
+        self._state.listing_starts = sorted({*mine.listing_starts, *self._state.listing_starts})
 
     def close(self) -> None:
         self.archive.flush()

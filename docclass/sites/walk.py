@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -14,12 +14,12 @@ from docclass.documents.frontier import Frontier, is_media, trap_in
 from docclass.documents.location import Location
 from docclass.documents.readers import Content
 from docclass.documents.storage import path_of
-from docclass.pace import host_of
+from docclass.documents.urls import mentions_file
+from docclass.sites.gaps import Gaps
 from docclass.sites.reports import Report
 from docclass.sites.site import Fetched, Site, Visit, raw_digest
 from docclass.store.documents import Known
 
-_FILE_LINK = re.compile(r"\.(?:pdf|docx?|odt)(?:$|\?)", re.IGNORECASE)
 _STORE_SUFFIX = re.compile(r"-(?:wal|shm|journal|locks/\w+)$")
 _LAST = -1_000_000
 # What a wholly relevant page adds to the priority of its links; a height is worth 1.
@@ -46,8 +46,11 @@ class Walk:
         self._is_web = web_starts > 0
         self._admitted = min(web_starts, site.options.max_pages)
         self._is_reached = self._is_whole = True
-        self._files_elsewhere: Counter[str] = Counter()
+        self._gaps = Gaps(site)
+        # Each start, by the address that it ended at.
+        self._starts = {start.url: start.url for start in site.starts}
         self._gone: list[Location] = []
+        # Asked for although nothing links to them now.
         self._checking: set[str] = set()
         self._hastened: set[str] = set()
 
@@ -64,7 +67,12 @@ class Walk:
     def arrive(self, origin: Location, url: str) -> tuple[Location | None, Iterator[Step]]:
         """The request for `origin` ended at `url`. Gives the location, unless it has been read."""
         origin = replace(origin, height=self.frontier.height(origin.url))
-        further = self.frontier.redirect(origin, url) if url != origin.url else []
+        further = []
+        if url != origin.url:
+            further = self.frontier.redirect(origin, url)
+            self._gaps.redirect(origin.url, url)
+            if origin.url in self._starts:
+                self._starts.setdefault(url, origin.url)
         location = replace(origin, url=url, height=self.frontier.height(url))
         return (location if self.frontier.claim(url) else None), self._visit(further)
 
@@ -83,13 +91,17 @@ class Walk:
             return self.failed(location, "failed", "the server answered 304", serious=is_start)
         document, is_final = await site.read(content)
         site.run.count("documents")
-        self._tell_of(document)
-        if is_start:
-            self._check_start(document, known)
+        is_trusted = self._inspect(document, known)
+        if not is_final:
+            self._owe(location)
+        if recall and known:
+            recall.keep_dropped_links(known, document)
         is_same = bool(known and known.digest == document.digest and _same_links(known, document))
         prunes = bool(recall and known and is_same and recall.prunes(known, location))
         further = self.frontier.follow(location, document.links, now=not prunes)
-        fetched = replace(fetched, raw=raw if is_final else None, led_somewhere=bool(further))
+        fetched = replace(
+            fetched, raw=raw if is_final and is_trusted else None, led_somewhere=bool(further)
+        )
         boost = round(_FOCUS * site.relevance(document))
         if boost > _FOCUS / 2:
             # A second request overtakes the first, which is then dropped as already read.
@@ -105,6 +117,8 @@ class Walk:
         self._is_reached &= not serious
         if gone and site.options.removed:
             self._gone.append(location)
+        if kind != "too_large":
+            self._owe(location)
         if location.url in self._checking and gone:
             return
         site.report(kind, location.url, cause, serious=serious)
@@ -113,6 +127,18 @@ class Walk:
         elif site.exports_all:
             status: Status = "too_large" if kind == "too_large" else "failed"
             yield Visit(Document(location, media_type="", status=status, problem=cause), site)
+
+    def retry(self) -> Iterator[Step]:
+        """What earlier runs did not get, and this one has found no link to."""
+        recall = self.site.recall
+        if recall and self._is_reached:
+            # Pruning hides documents too, and so does a limit.
+            if self._is_whole and not self.site.options.cut_height:
+                recall.check_size(self._admitted)
+            for location in recall.owed():
+                if self.frontier.unmet([location.url]):
+                    self._checking.add(location.url)
+                    yield from self._visit(self.frontier.offer(location))
 
     def check_unseen(self) -> Iterator[Step]:
         """A document that no page links to any more is removed only if its server says so."""
@@ -126,13 +152,14 @@ class Walk:
                     yield Fetch(location, 0)
 
     def tell_of_files_elsewhere(self) -> None:
-        for host, count in self._files_elsewhere.most_common(10):
-            message = f"linked files there were not read ({count:,}); add {host} to `include`"
-            self.site.report("blocked", host, message)
+        self._gaps.tell()
+        for url in self._gaps.diverted():
+            self._owe(self.site.location(url, self.frontier.height(url)))
 
     def finish(self) -> Iterator[Step]:
         site = self.site
         self.tell_of_files_elsewhere()
+        self._gaps.tell_of_height(self.frontier)
         if site.recall:
             if self._is_reached:
                 yield from filter(None, map(site.recall.remove, self._gone))
@@ -143,7 +170,7 @@ class Walk:
         assert recall
         site.run.count("unchanged")
         document = known.document(location)
-        self._tell_of(document)
+        self._inspect(document, known)
         prunes = recall.prunes(known, location)
         further = self.frontier.follow(location, document.links, now=not prunes)
         fetched = replace(fetched, led_somewhere=bool(further))
@@ -177,7 +204,7 @@ class Walk:
     def _pass_over(self, known: Known, location: Location) -> list[Location]:
         self.site.run.count("not_due")
         document = known.document(location)
-        self._tell_of(document)
+        self._gaps.note(document, self.frontier)
         return self.frontier.follow(location, document.links)
 
     def _folder(self, folder: Location, is_start: bool = False) -> Iterator[Step]:
@@ -213,8 +240,8 @@ class Walk:
     def _admit(self, location: Location) -> bool:
         site, url = self.site, location.url
         if not site.territory.contains(url):
-            if self._is_web and _FILE_LINK.search(url) and site.territory.accepts(location):
-                self._files_elsewhere[host_of(url)] += 1
+            if self._is_web and mentions_file(url) and site.territory.accepts(location):
+                self._gaps.link_elsewhere(url)
             return False
         if url.startswith("file:"):
             if _STORE_SUFFIX.sub("", url) in self._own_files:
@@ -242,22 +269,41 @@ class Walk:
         # A source's priority outweighs any height that is likely.
         return 1000 * self.site.options.priority + self.site.territory.priority(location)
 
-    def _tell_of(self, document: Document) -> None:
-        url = document.location.url
-        if document.noindex:
-            self.site.run.count("noindex")
-        elif document.status != "ok":
-            self.site.report(document.status, url, document.problem or "")
-        elif document.problem:
-            self.site.report("partly_read", url, document.problem)
+    def _owe(self, location: Location) -> None:
+        if self.site.recall:
+            self.site.recall.owe(location, is_linked=location.url not in self._checking)
 
-    def _check_start(self, document: Document, known: Known | None) -> None:
-        url = document.location.url
-        if document.noindex:
-            self.site.report("blocked", url, "it asks not to be indexed, and was not searched")
-        if known and known.is_listing and not document.links and document.location.height:
-            self._is_reached = False
-            self.site.report("silent", url, "it used to link to documents, and now has no links")
+    def _inspect(self, document: Document, known: Known | None) -> bool:
+        """Name what is amiss. False for a page that seems to stand in for the real one.
+
+        The real one may come back with an earlier date, to which the server would answer 304.
+        """
+        self._gaps.note(document, self.frontier)
+        if self._gaps.is_stand_in(document):
+            self._owe(document.location)
+            return False
+        return not self._has_lost_its_links(document, known)
+
+    def _has_lost_its_links(self, document: Document, known: Known | None) -> bool:
+        site, url = self.site, document.location.url
+        start = self._starts.get(url)
+        was_listing = bool(known and known.is_listing)
+        if not (site.recall and document.location.height and (start or was_listing)):
+            return False
+        # A maintenance page may well link to itself, or to a status page elsewhere.
+        others = (link for link in document.links if link not in (url, start))
+        leads_on = any(map(site.territory.contains, others))
+        if start:
+            was_listing |= site.recall.was_listing(start, is_now=leads_on)
+        is_page = document.media_type.startswith("text/") and not url.startswith("file:")
+        is_feed = document.media_type.endswith(("+xml", "/xml"))
+        if leads_on or not was_listing or not (is_page or (start and is_feed)):
+            return False
+        self._is_reached &= not start
+        message = "it used to link to documents, and now has no links to any"
+        # An RSS feed may be empty on a quiet day.
+        site.report("silent", start or url, message, serious=bool(start) and is_page)
+        return True
 
 
 def _same_links(known: Known, document: Document) -> bool:

@@ -24,20 +24,6 @@ class Inbox(Sender):
             raise OSError("refused")
 
 
-@pytest.fixture
-def night(site):
-    """One run: what it reported, as "change path"."""
-
-    def run(searches="needle", **options):
-        site.calls.clear()
-        manager = SearchManager(site.url, searches, **{"delay": 0, "remember": True, **options})
-        run.answers = manager.run()
-        run.summary = manager.summary
-        return sorted(f"{a.change} {a.location.url.removeprefix(site.url)}" for a in run.answers)
-
-    return run
-
-
 def test_news_below_an_unchanged_page_and_no_removal_after_a_failure(site, night):
     home = tagged(page("", "/list"))
     site.pages = {"/": home, "/list": tagged(page("", "/1")), "/1": tagged(page("needle one"))}
@@ -66,6 +52,26 @@ def test_only_the_passage_counts(site, night):
         assert [each.text for each in night.answers[0].snippets] == [f"The needle is {word}."]
         ids.add(night.answers[0].id)
     assert len(ids) == 3
+
+
+def test_one_of_two_passages_that_goes_and_comes_back_is_no_news(site, night):
+    site.pages["/"] = both = "<p>A needle.<p>Another needle."
+    night()
+    site.pages["/"] = "<p>A needle."
+    assert night() == []
+    site.pages["/"] = both
+    assert night() == []
+
+
+def test_a_start_that_never_answers_does_not_cost_the_others_their_memory(site):
+    def run():
+        starts = [site.url + "/a", site.url + "/dead"]
+        return SearchManager(starts, "needle", remember=True, delay=0).run()
+
+    site.pages["/a"] = "<p>10:00<p>A needle."
+    run()
+    site.pages["/a"] = "<p>11:00<p>A needle.<p>Another needle."
+    assert [(each.change, len(each.snippets)) for each in run()] == [("changed", 1)]
 
 
 def test_a_maintenance_page_is_named_and_makes_no_news(site, night):

@@ -1,0 +1,104 @@
+"""What a walk passes by without a failure, and that may hide documents all the same."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from docclass.documents.document import Document
+from docclass.documents.frontier import Frontier, is_media
+from docclass.documents.urls import names_file
+from docclass.pace import host_of
+from docclass.sites.site import Site
+
+# A page may have a few aliases. One that stands in for so many is a login or an error page.
+_MANY_REDIRECTS = 5
+_MAX_PAST_HEIGHT = 10_000
+_NOT_THE_FILE = "a web page came in place of the file; it may be a login or an error page"
+
+
+class Gaps:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._files_elsewhere: Counter[str] = Counter()
+        self._noindex: list[str] = []
+        self._past_height: dict[str, None] = {}
+        self._pages: set[str] = set()
+        self._redirects: defaultdict[str, dict[str, None]] = defaultdict(dict)
+
+    def link_elsewhere(self, url: str) -> None:
+        self._files_elsewhere[host_of(url)] += 1
+
+    def redirect(self, origin: str, target: str) -> None:
+        self._redirects[target][origin] = None
+
+    def note(self, document: Document, frontier: Frontier) -> None:
+        """Name whatever of the document was not searched."""
+        site, url = self._site, document.location.url
+        if document.noindex:
+            site.run.count("noindex")
+            self._noindex.append(url)
+        elif document.status != "ok":
+            site.report(document.status, url, document.problem or "")
+        elif document.problem:
+            site.report("partly_read", url, document.problem)
+        if document.media_type == "text/html":
+            self._pages.add(url)
+        if not document.location.height and len(self._past_height) < _MAX_PAST_HEIGHT:
+            for link in frontier.unmet(document.links):
+                if link not in self._past_height and site.territory.contains(link):
+                    self._past_height[link] = None
+
+    def is_stand_in(self, document: Document) -> bool:
+        """Whether a web page came for the address of a file, which is then named."""
+        url = document.location.url
+        if not (document.media_type == "text/html" and names_file(url) and url.startswith("http")):
+            return False
+        name = url.partition("?")[0].rpartition("/")[2].rpartition(":")[2]
+        # Wikis and repositories name a file's own page after it.
+        if any(name in link and link != url for link in document.links):
+            return False
+        self._site.report("failed", url, _NOT_THE_FILE)
+        return True
+
+    def diverted(self) -> Iterator[str]:
+        """Names and yields the addresses that led to a page which cannot be their document."""
+        for target, origins in self._redirects.items():
+            if target not in self._pages or names_file(target):
+                continue
+            if len(origins) >= _MANY_REDIRECTS:
+                message = (
+                    f"{len(origins):,} addresses, such as {next(iter(origins))}, redirect to this "
+                    "one page; it may be a login or an error page"
+                )
+                self._site.report("failed", target, message)
+                yield from origins
+                continue
+            for origin in filter(names_file, origins):
+                self._site.report("failed", origin, f"it redirects to {target}: {_NOT_THE_FILE}")
+                yield origin
+
+    def tell(self) -> None:
+        site = self._site
+        for host, count in self._files_elsewhere.most_common(10):
+            message = f"linked files there were not read ({count:,}); add {host} to `include`"
+            site.report("blocked", host, message)
+        if self._noindex:
+            others = len(self._noindex) - 1
+            message = "it asks not to be indexed, and was not searched"
+            message += f"; the same holds for {others:,} more" * (others > 0)
+            site.report("blocked", max(self._noindex, key=names_file), message)
+
+    def tell_of_height(self, frontier: Frontier) -> None:
+        """No problem, since the user set the height: most sites go deeper than any crawl."""
+        site = self._site
+        links = [
+            link
+            for link in frontier.unmet(self._past_height)
+            if not is_media(link) and site.territory.accepts(site.location(link, 0))
+        ]
+        if links:
+            site.run.count("links_past_the_height", len(links))
+        if files := list(filter(names_file, links)):
+            site.run.say(
+                f"{site.name}: height = {site.options.height} stops one link short of files "
+                f"({len(files):,}), such as {files[0]}. Raise it to read them."
+            )

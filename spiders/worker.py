@@ -61,8 +61,7 @@ class WorkerSpider(DocumentsSpider):
         self._homes: set[str] = set()
         self._has_room = asyncio.Event()
         addon.add_components(settings, _COMPONENTS)
-        self._recalls = {key: each for key in self.walks if (each := self.walks[key].site.recall)}
-        self.run.before_delivery[:0] = [recall.catch_up for recall in self._recalls.values()]
+        self.run.before_delivery[:0] = [walk.catch_up for walk in self._shared]
         self.run.after_delivery.append(self.member.confirm)
         self.run.finally_.append(self.member.leave)
         self.crawler.signals.connect(self.member.fall_silent, signals.engine_stopped)
@@ -71,7 +70,8 @@ class WorkerSpider(DocumentsSpider):
         """Lasts as long as the crawl, which keeps the spider open while others hold all tasks."""
         try:
             crawl = digest(*(_asked(walk.site) for walk in self._shared))
-            self.run.say(self.member.join(crawl, [*self._recalls]))
+            remembered = [key for key, walk in self.walks.items() if walk.site.recall]
+            self.run.say(self.member.join(crawl, remembered))
             for walk in self._shared:
                 await self._work_through(walk, walk.begin())
             while not self.run.stopping:

@@ -83,9 +83,22 @@ class SharedWalk(Walk):
         # By the address asked for: the one that this worker is reading for it.
         self._reading: dict[str, str] = {}
         self._is_full = False
+        self._settled: set[str] = set()
 
     def task(self, url: str) -> str:
         return f"{self._number} {url}"
+
+    def begin(self) -> Iterator[Step]:
+        yield from super().begin()
+        # No worker knows what the others found links to, so all that is owed is asked for.
+        for location in self.site.recall.owed() if self.site.recall else ():
+            if location.url not in self.starts:
+                self._checking.add(location.url)
+                yield from self._visit(self.frontier.offer(location))
+
+    def catch_up(self) -> None:
+        if self.site.recall:
+            self.site.recall.catch_up(self._checking, self._settled)
 
     def offer(self, fetches: Sequence[Fetch]) -> None:
         if not fetches:
@@ -126,7 +139,7 @@ class SharedWalk(Walk):
                 for problem in site.run.problems
                 if problem.kind != "error"
             )
-            site.recall.catch_up()
+            self.catch_up()
             # Nobody knows all that failed, so no later run may prune on the word of this one.
             site.recall.finish(reached=reached, whole=False)
             site.recall.close()
@@ -147,6 +160,8 @@ class SharedWalk(Walk):
     def finish_task(self, url: str, *, counts: bool = True) -> None:
         """Call it once the task's links have been offered and its answers are in the journal."""
         read = self._reading.pop(url, None)
+        if url in self._checking or url in self.starts:
+            self._settled.add(url)
         # Another task, redirected here, may still be reading this address.
         own = {read, None if url in self._reading.values() else url}
         followed = self.frontier.followed

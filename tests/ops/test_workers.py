@@ -169,8 +169,11 @@ def test_workers_remember_in_postgresql(crew, site):
     with postgres_server() as new_database:
         store = ("-s", f"DOCCLASS_STORE={new_database()}")
         arguments = {"start": site.url, "query": "hit", "remember": True}
+        site.pages["/7"] = page("hit /7", "/down")
         assert paths(found(*[crew.worker(*store, **arguments) for _ in "ab"])) == sorted(site.pages)
 
+        # It was missing last night, and has lost its only link since.
+        site.pages["/down"] = page("a late hit")
         killed = threading.Event()
         site.pages["/7"] = page("another hit", "/new")
         site.pages["/new"] = lambda call: killed.wait(90) and page("a new hit")
@@ -183,6 +186,7 @@ def test_workers_remember_in_postgresql(crew, site):
         news = found(crew.worker(*store, **arguments))
     assert sorted((item["url"].removeprefix(site.url), item["change"]) for item in news) == [
         ("/7", "changed"),
+        ("/down", "new"),
         ("/new", "new"),
     ]
 

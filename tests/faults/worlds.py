@@ -39,7 +39,8 @@ class Gazette:
         return ["crawl", "source"]
 
     def change(self):
-        for path in self._random.sample(sorted(self._notices), 4):
+        self._add()
+        for path in self._random.sample(sorted(self._notices), 3):
             passages = self._notices[path]
             # Below the cut height, an edit to a notice is meant to go unseen.
             kinds = ["add"] if self._cut_height else ["add", "gain", "edit", "vanish"]

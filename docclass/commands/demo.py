@@ -60,8 +60,8 @@ def _next_steps(folder: Path) -> str:
 The files are yours to play with: docclass.toml, wines.csv, website/ and stock/.
 
    cd {shlex.quote(str(folder))}
-   {program} demo --serve   # the site and the shops again, to rerun the commands above
-   {program} serve          # settle the doubtful match in your browser
+   {program} demo --serve   # serve the site and shops again, to rerun a crawl
+   {program} serve          # settle the doubtful pairs in your browser
 
 Open the reports in a browser:
 

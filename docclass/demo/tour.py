@@ -28,6 +28,7 @@ def tour(folder: Path, console: Console) -> None:
     _show_answers(console, documents)
     _heading(console, "2. Enrich: a wine list against two shops, with no labels", _ENRICH)
     _show_rows(console, rows)
+    console.print("\n   Only a match fills cells. Another vintage or size is never one.")
 
 
 def _crawl(folder: Path, line: str) -> list[dict[str, Any]]:

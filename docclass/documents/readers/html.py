@@ -44,8 +44,7 @@ _BREAKS: dict[str | None, str] = {
 }
 _LINKS = "a[href],area[href],frame[src],iframe[src],embed[src],object[data]"
 _FEEDS = 'link[rel=next],link[rel=alternate][type$="rss+xml"],link[rel=alternate][type$="atom+xml"]'
-_SCRIPTED = '[onclick],option[value],a[href^="javascript:" i]'
-_SCRIPT_WORDS = ("onclick", "onClick", "ONCLICK", "cript:", "<option", "<OPTION")
+_SCRIPTED = "[onclick],option[value]"
 _QUOTED = re.compile(
     r"""(?P<opens>\b(?:window\.open\(|location(?:\.href\s*=|\s*=|\.assign\())\s*+)?"""
     r"""(?P<quote>['"])(?P<text>[^'"]*+)(?P=quote)(?P<joined>\s*\+)?"""
@@ -72,12 +71,8 @@ def read_html(content: Content, options: ReadOptions) -> Document:
     metadata = metadata_of(_metadata(tree))
     base = tree.css_first("base[href]")
     resolver = Resolver(content.location.url, base.attrs["href"] if base else None, encoding)
-    closed: list[str] = []
-    hrefs = list(_hrefs(tree, metadata.get("refresh", ()), closed))
-    # Most pages have none, and looking for the words is quicker than asking the tree.
-    if any(word in source for word in _SCRIPT_WORDS):
-        hrefs += _scripted_hrefs(tree)
-    if "viewer.html?" in source:
+    hrefs, closed = _hrefs(tree, metadata.get("refresh", ()))
+    if "viewer.html?" in "".join(hrefs):
         hrefs += _viewed_files(hrefs, resolver)
     links, too_many = links_of(hrefs, resolver)
     unfollowed = _unfollowed_files(closed, links, resolver) if closed else None
@@ -145,35 +140,33 @@ def _metadata(tree: LexborHTMLParser) -> Iterator[tuple[str | None, str | None]]
         )
 
 
-def _hrefs(tree: LexborHTMLParser, refreshes: tuple[str, ...], closed: list[str]) -> Iterator[str]:
-    """Those marked nofollow go to `closed`."""
-    for refresh in refreshes:
-        if target := _REFRESH.match(refresh):
-            yield target[1]
-    for node in tree.css(f"{_LINKS},{_FEEDS}"):
+def _hrefs(tree: LexborHTMLParser, refreshes: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """Those to follow, and those marked nofollow."""
+    found = [target[1] for refresh in refreshes if (target := _REFRESH.match(refresh))]
+    closed: list[str] = []
+    for node in tree.css(f"{_LINKS},{_FEEDS},{_SCRIPTED}"):
         link = node.attributes
         href = link.get("href") or link.get("src") or link.get("data")
-        if not href or href[0] == "#":
-            continue
-        if "rel" in link and "nofollow" in (link["rel"] or "").lower():
-            closed.append(href)
-        else:
-            yield href
+        hrefs = closed if "rel" in link and "nofollow" in (link["rel"] or "").lower() else found
+        if "onclick" in link:
+            hrefs.extend(_opened_by(link["onclick"] or ""))
+        if not href:
+            if mentions_file(value := link.get("value") or ""):
+                hrefs.append(value)
+        elif href[0] in "jJ" and href.lower().startswith("javascript:"):
+            hrefs.extend(_opened_by(href))
+        elif href[0] != "#":
+            hrefs.append(href)
+    return found, closed
 
 
-def _scripted_hrefs(tree: LexborHTMLParser) -> Iterator[str]:
-    """What buttons and drop-down lists open, where the address is written out whole."""
-    for node in tree.css(_SCRIPTED):
-        found = node.attributes
-        if "nofollow" in (found.get("rel") or "").lower():
-            continue
-        if node.tag == "option" and mentions_file(value := found.get("value") or ""):
-            yield value
-        for quoted in _QUOTED.finditer(f"{found.get('onclick') or ''};{found.get('href') or ''}"):
-            text = quoted["text"]
-            is_file = mentions_file(text) and not text.lower().startswith((".pdf", ".doc", ".odt"))
-            if not quoted["joined"] and (quoted["opens"] or is_file):
-                yield text
+def _opened_by(script: str) -> Iterator[str]:
+    """Only addresses that are written out whole."""
+    for quoted in _QUOTED.finditer(script):
+        text = quoted["text"]
+        is_file = mentions_file(text) and not text.lower().startswith((".pdf", ".doc", ".odt"))
+        if not quoted["joined"] and (quoted["opens"] or is_file):
+            yield text
 
 
 def _viewed_files(hrefs: list[str], resolver: Resolver) -> list[str]:

@@ -8,7 +8,7 @@ import random
 import unicodedata
 from dataclasses import dataclass
 
-SYLLABLES = [c + v for c in "b c d f g l m n p r s t v br tr ch".split() for v in "aeiou"]
+SYLLABLES = [c + v for c in [*"bcdfglmnprstv", "br", "tr", "ch"] for v in "aeiou"]
 SHORT = {
     "Quinta": "Qta.", "Reserva": "Res.", "Cabernet": "Cab.", "Sauvignon": "Sauv.", "Tinto": "Tto",
     "Biscoito": "Bisc.", "Recheado": "Rech.", "Chocolate": "Choc.", "Tradicional": "Trad.",

@@ -13,8 +13,8 @@ from matching_cases import GENERATED, SETS, cases
 from scipy.optimize import lsq_linear
 
 from docclass.products.matching import scoring
-from docclass.products.matching.matcher import Matcher
 from docclass.products.matching.arrays import best_in_group, sigmoid
+from docclass.products.matching.matcher import Matcher
 
 # Sets that are not products, are invented or have noisy labels count for less.
 SET_SHARE = {

@@ -114,7 +114,11 @@ def read_measures(folded: str) -> Measures:
         value = _value(found["number"])
         if not value or _is_part_of_a_name(found):
             return found[0]
-        if kind in ("volume", "weight") and unit == 1000 and re.fullmatch(r"\d[.,]\d{3}", found[2]):
+        if (
+            kind in ("volume", "weight")
+            and unit == 1000
+            and re.fullmatch(r"[1-9][.,]\d{3}", found[2])
+        ):
             value /= 1000  # 1,500 L is a magnum, not a tank
         factors = [v for part in found["factors"].split("x")[:-1] if (v := _value(part.strip()))]
         if factors and kind != "length":

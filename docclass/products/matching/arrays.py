@@ -15,7 +15,7 @@ def sigmoid(logit: Floats) -> Floats:
 
 
 def sum_in_group(group: Ints, values: Floats) -> Floats:
-    return np.bincount(group, values)[group]
+    return np.bincount(group, values).astype(float)[group]
 
 
 def best_in_group(group: Ints, values: Floats) -> Floats:

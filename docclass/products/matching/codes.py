@@ -2,17 +2,15 @@
 
 import re
 from functools import lru_cache
-from os.path import commonprefix
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
-
-from docclass.products.attributes.words import ATOM
+from rapidfuzz.distance import Indel, Prefix
 
 from .words import Name
 
 # `1080p` and `galaxy9` are more often a feature or a series than a model.
 _WEAK = re.compile(r"\d{1,4}[a-z]{1,4}|[a-z]{4,}\d{1,2}")
+_DIGITS = re.compile(r"\d+")
 
 
 class Codes(NamedTuple):
@@ -100,12 +98,10 @@ def _extends(code: str, stem: str) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def _kinship(one: str, other: str) -> str | None:
-    stem = len(commonprefix((one, other)))
+    stem = Prefix.similarity(one, other)
     if stem > 3 and one[stem:].isalpha() and other[stem:].isalpha() and not one[:stem].isalpha():
         return "suffix"
-    same_shape = [part if part.isalpha() else "" for part in ATOM.findall(one)] == [
-        part if part.isalpha() else "" for part in ATOM.findall(other)
-    ]
+    same_shape = _DIGITS.sub("0", one) == _DIGITS.sub("0", other)
     if same_shape and (not one.isdigit() or len(one) == len(other)):
         return "sibling"
     return "sibling" if Indel.normalized_similarity(one, other) >= 0.6 else None

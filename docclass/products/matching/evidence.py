@@ -171,8 +171,7 @@ def _swaps(
 ) -> tuple[_Swap, _Swap, _Swap]:
     """Two numbers in one place; two words beside the same word; two between the same words."""
     numbers = beside = between = None
-    if of_row and of_offer:
-        theirs = _places(offer, of_offer)
+    if of_row and (theirs := _places(offer, of_offer)):
         seen = set()
         for place, mine in _places(row, of_row).items():
             if not (other := theirs.get(place)) or mine.isalpha() != other.isalpha():

@@ -14,11 +14,12 @@ from docclass.products.attributes.vocabulary import Vocabulary
 from docclass.products.records import ModelTuple, ScrapedProduct
 
 from .arrays import Floats, Ints
+from .conflicts import Conflict
 from .evidence import Evidence, Examined, examine_all
 from .parallel import in_processes
 from .profiles import Listing, Profile, read_profiles
 from .shortlist import cosines, distinct, shortlist, vectors
-from .words import Counts
+from .words import Counts, variant_words
 
 _MANY_LISTINGS = 40_000
 _CHUNK = 10_000
@@ -65,6 +66,7 @@ class Pairs:
         required: Iterable[tuple[int, int]] = (),
     ) -> None:
         self.rows, self.offers, self.vocabulary = rows, offers, vocabulary
+        self._sources = _numbered(listing.source for listing in offers.listings)
         self._is_large = len(rows.listings) + len(offers.listings) > _MANY_LISTINGS
         mine, theirs = self._read(rows.listings), self._read(offers.listings)
         self.row_profiles = _with_known_skus(mine, theirs)
@@ -76,6 +78,7 @@ class Pairs:
         self.doubts = [each for part in examined for each in part.doubts]
         self.codes = [each for part in examined for each in part.codes]
         self.lacking = [each for part in examined for each in part.lacking]
+        self._doubt_variants()
         # A person's answers: 1 for yes, -1 for no.
         self.answer = np.zeros(len(self), np.int8)
 
@@ -107,7 +110,7 @@ class Pairs:
 
     @cached_property
     def source(self) -> Ints:
-        return _numbered(listing.source for listing in self.offers.listings)[self.offer]
+        return self._sources[self.offer]
 
     @cached_property
     def row_at_source(self) -> Ints:
@@ -146,11 +149,21 @@ class Pairs:
         matrix = vectors([profile.text for profile in self.row_profiles + self.offer_profiles])
         rows, offers = matrix[: len(self.row_profiles)], matrix[len(self.row_profiles) :]
         del matrix
-        row, offer = shortlist(rows, offers)
+        row, offer = shortlist(rows, offers, self._sources)
         extra = [*required, *_sharing_barcodes(self.row_profiles, self.offer_profiles)]
         more_rows, more_offers = np.array(extra, np.int64).reshape(-1, 2).T
         row, offer = distinct(np.append(row, more_rows), np.append(offer, more_offers))
         return row, offer, cosines(rows, offers, row, offer)
+
+    def _doubt_variants(self) -> None:
+        if not (variants := variant_words(self.row_profiles, self.vocabulary)):
+            return
+        for at in np.flatnonzero(self.said("same_code") + self.said("same_barcode") < 0.5).tolist():
+            for marked in () if self.doubts[at] else self.lacking[at].split():
+                if (word := marked.lstrip("+")) in variants:
+                    sides = (word, "") if word == marked else ("", word)
+                    self.doubts[at] = (Conflict("variant", *sides),)
+                    break
 
     def _examine(self) -> Iterator[Examined]:
         counts = Counts.of(self.row_profiles, self.offer_profiles)

@@ -31,4 +31,5 @@ def in_processes(
     from joblib import Parallel, delayed
 
     pool = Parallel(min(cores(), 4), return_as="generator", batch_size=1, idle_worker_timeout=20)
-    return iter(pool(delayed(function)(*call) for call in calls))
+    results: Iterator[R] = pool(delayed(function)(*call) for call in calls)
+    return results

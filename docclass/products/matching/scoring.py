@@ -118,7 +118,8 @@ def in_market(pairs: Pairs, contest: Contest, odds: Floats) -> Floats:
     odds = np.minimum(odds + lift, np.maximum(odds, _LIKELY))
     # Names that agree in all but a year, a size or a pack are siblings, however rare their words.
     odds = np.where(pairs.said("sibling_name") > 0.4, np.minimum(odds, _UNLIKELY), odds)
-    return np.where(_is_one_of_several(pairs, contest, crowded), np.minimum(odds, _LIKELY), odds)
+    odds[_is_one_of_several(pairs, contest, crowded) & (odds > _LIKELY)] = _LIKELY
+    return odds
 
 
 def _is_one_of_several(pairs: Pairs, contest: Contest, crowded: Floats) -> Flags:

@@ -13,7 +13,8 @@ from .words import UNSEEN_TEXTS
 # Postings read for one text. Its rarest n-grams come first, so a large table costs no more a text.
 _BUDGET = 4000
 _FOUND, _KEPT = 12, 5
-_FLOOR = 0.1
+_FLOOR, _ALIKE = 0.1, 0.38
+_LARGE_POOL = 10_000
 _HASH_BITS = 22
 _CHUNK = 20_000
 
@@ -36,7 +37,7 @@ def _compact(hashes: Ints) -> tuple[int, Ints, Ints]:
         return max(len(counts), 1), columns, counts
     counts = np.bincount(hashes)
     return (
-        np.count_nonzero(counts),
+        int(np.count_nonzero(counts)),
         (np.cumsum(counts > 0, dtype=np.int32) - 1)[hashes],
         counts[counts > 0],
     )
@@ -63,16 +64,26 @@ def _grams(texts: Sequence[str]) -> sparse.csr_matrix:
     return sparse.csr_matrix((np.ones(len(found), np.int8), columns, starts), shape)
 
 
-def shortlist(rows: sparse.csr_matrix, offers: sparse.csr_matrix) -> tuple[Ints, Ints]:
+def shortlist(
+    rows: sparse.csr_matrix, offers: sparse.csr_matrix, sources: Ints
+) -> tuple[Ints, Ints]:
     """Pairs of a row and an offer in which one is among the closest to the other."""
     row, offer = _nearest(rows, offers)
     offer_back, row_back = _nearest(offers, rows)
     row, offer = distinct(np.append(row, row_back), np.append(offer, offer_back))
     cosine = cosines(rows, offers, row, offer)
+    kept = cosine > _FLOOR
+    row, offer, cosine = row[kept], offer[kept], cosine[kept]
     of_row, of_offer = cosine / best_in_group(row, cosine), cosine / best_in_group(offer, cosine)
     near_offer = (ranks(offer, cosine) < _KEPT) & (of_offer > 0.55) & (of_row > 0.3)
     near_row = (ranks(row, cosine) < _KEPT) & (of_row > 0.6) & (of_offer > 0.45)
-    kept = (cosine > _FLOOR) & (near_offer | near_row)
+    kept = near_offer | near_row
+    if offers.shape[0] > max(_LARGE_POOL, _KEPT * rows.shape[0]):
+        # Most of such a pool resembles no row much. A row takes a few from each source.
+        place = ranks(row << 32 | sources[offer], np.where(of_offer == 1, cosine, 0))
+        is_next_best = (of_offer == 1) & (place < _KEPT) & (of_row > 0.4)
+        is_promising = (cosine > _ALIKE) | (of_row > 0.85) | is_next_best
+        kept &= best_in_group(offer, is_promising * 1.0) > 0
     return row[kept], offer[kept]
 
 

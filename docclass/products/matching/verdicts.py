@@ -51,7 +51,8 @@ def _worth_asking(pairs: Pairs, matched: Flags) -> Flags:
     alike = (pairs.cosine >= _NEAR_MISS) | (pairs.said("same_barcode") > 0)
     is_empty = best_in_group(pairs.row, matched + abs(pairs.answer * 1.0)) == 0
     near_miss = is_empty & conflicts & alike & (ranks(pairs.row, score) == 0)
-    return is_free & ((score >= 0.5) | doubtful | near_miss)
+    result: Flags = is_free & ((score >= 0.5) | doubtful | near_miss)
+    return result
 
 
 def _why_matched(pairs: Pairs, at: int) -> str:

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain
 from math import log
-from os.path import commonprefix
 from typing import NamedTuple
 
-from rapidfuzz.distance import OSA, LCSseq
+from rapidfuzz.distance import OSA, LCSseq, Prefix
 
 from docclass.products.attributes.vocabulary import Vocabulary
 
@@ -60,6 +59,19 @@ class Counts(NamedTuple):
         return weights
 
 
+def variant_words(rows: Sequence[Profile], vocabulary: Vocabulary) -> set[str]:
+    """Words that are all that tells two of the catalogue's rows apart, and so name a variant."""
+    sums = [sum(map(hash, row.facts.words)) for row in rows]
+    names = set(sums)
+    telling = Counter(
+        word
+        for row, whole in zip(rows, sums, strict=True)
+        for word in row.facts.words
+        if whole - hash(word) in names and len(row.facts.words) > 2 and word.isalpha()
+    )
+    return telling.keys() - vocabulary.generic - vocabulary.attribute_of.keys()
+
+
 def _words(profiles: Iterable[Profile]) -> Iterator[str]:
     return chain.from_iterable({*each.facts.words, *each.cell_words} for each in profiles)
 
@@ -83,7 +95,7 @@ class Name:
     def lacking_in(self, other: "Name") -> dict[str, float]:
         """Its words that the other does not have outright, and how far each is missing."""
         lacking = {}
-        spare = [word for word in other.words if word not in self.known]
+        spare = [word for word in other.words if len(word) > 2 and word not in self.known]
         for word in self.words:
             if word not in other.known and (found := other.presence(word, spare)) < 1:
                 lacking[word] = 1 - found
@@ -122,7 +134,7 @@ def alike(one: str, other: str) -> bool:
         return len(short) > 3 and short in long and not long.isdigit()
     if len(short) < 3 or not short.isalpha() or short[0] != long[0]:
         return False
-    if long.startswith(short) or len(commonprefix((short, long))) >= max(5, len(short) - 1):
+    if long.startswith(short) or Prefix.similarity(short, long) >= max(5, len(short) - 1):
         return True
     if len(short) > 4 and OSA.distance(short, long) <= 1 + (len(short) > 8):
         return True

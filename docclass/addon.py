@@ -70,6 +70,8 @@ _COMPONENTS: dict[str, dict[str, dict[str, int | None]]] = {
             "docclass.middlewares.height.HeightMiddleware": 35,
             "docclass.middlewares.conditional.ConditionalMiddleware": 40,
             "docclass.middlewares.files.LocalFilesMiddleware": 60,
+            "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
+            "docclass.middlewares.refresh.RefreshMiddleware": 580,
         },
         "ITEM_PIPELINES": {
             "docclass.pipelines.search.SearchPipeline": 100,

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from io import TextIOWrapper
 from pathlib import Path
 
 from scrapy.cmdline import execute
@@ -12,6 +13,9 @@ from docclass import __version__, addon
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        # Results may have letters that the terminal has not.
+        sys.stdout.reconfigure(errors="backslashreplace")
     if sys.argv[1:] in (["--version"], ["version"]):
         print(f"docclass {__version__}")
         return

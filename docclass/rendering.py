@@ -5,6 +5,7 @@ without a browser, PDFs stay PDFs, and the site is asked once.
 """
 
 import asyncio
+import re
 from contextlib import suppress
 from typing import Any
 from unittest.mock import patch
@@ -24,6 +25,11 @@ from docclass.browser import RENDER
 
 # A page that keeps polling is taken as it stands after this long.
 SETTLE_SECONDS = 10
+# Servers call PDFs, office files, sitemaps and feeds text/html too.
+_IS_FILE = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:%PDF-|PK\x03\x04|\x1f\x8b"
+    rb"|(?:<\?.*?>\s*)*+<(?:urlset|sitemapindex|rss|feed))"
+)
 
 
 def is_decoration(request: Any) -> bool:
@@ -67,7 +73,7 @@ class RenderingHandler(ScrapyPlaywrightDownloadHandler, _ScrapysOwn):  # type: i
         if request.meta.get(RENDER):
             request.headers["Accept-Encoding"] = "identity"
         fetched: Response = await super().download_request(request)
-        is_page = isinstance(fetched, HtmlResponse) and not fetched.body.startswith(b"%PDF-")
+        is_page = isinstance(fetched, HtmlResponse) and not _IS_FILE.match(fetched.body)
         if not (request.meta.get(RENDER) and is_page and fetched.status == 200):
             return fetched
         meta = self._browser_meta(request, fetched)

@@ -13,7 +13,7 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 from w3lib.encoding import http_content_type_encoding
 
-from docclass import addon, browser
+from docclass import browser
 from docclass.config import redis_url
 from docclass.documents.options import SiteArguments
 from docclass.documents.readers import Content
@@ -29,11 +29,6 @@ from docclass.sites.walk import Fetch, Step, Walk
 from .base import SourceSpider
 
 Phase = Callable[[Walk], Iterable[Step]]
-
-_MIDDLEWARES = {
-    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
-    "docclass.middlewares.refresh.RefreshMiddleware": 580,
-}
 
 
 class DocumentsSpider(SourceSpider):
@@ -56,7 +51,6 @@ class DocumentsSpider(SourceSpider):
         settings = self.crawler.settings
         given = SiteArguments.parse(arguments, "-a")
         sites = open_sites(self.run, self._site_names(), given)
-        addon.add_components(settings, {"DOWNLOADER_MIDDLEWARES": _MIDDLEWARES})
         if any(site.options.browser for site in sites):
             browser.enable(settings)
         own_files = [*local_feeds(settings), *filter(None, [self.run.store.path])]

@@ -45,7 +45,7 @@ class Call:
 
 
 class Site:
-    """`pages` maps a path, with or without its query, to a body, a Reply or a function of a Call."""
+    """`pages` maps a path, or a path and query, to a body, a Reply or a function of a Call."""
 
     def __init__(self, pages=None, tls=None):
         self.pages = dict(pages or {})

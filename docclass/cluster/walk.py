@@ -132,7 +132,7 @@ class SharedWalk(Walk):
     def conclude(self, *, is_last: bool) -> Iterator[Step]:
         """The last worker ends the pass, and delivers the news that any recipient still lacks."""
         site = self.site
-        self.tell_of_files_elsewhere()
+        self.tell_of_gaps()
         if site.recall and is_last:
             reached = not any(
                 problem.serious and site.territory.contains(problem.subject)

@@ -3,7 +3,6 @@
 import codecs
 import sys
 from argparse import ArgumentParser, Namespace
-from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -49,9 +48,6 @@ class Command(PlainCommand):
         if len(args) != 1 or not opts.output:
             raise InputError(f"Name the examples and the file to make: train {self.syntax()}")
         _check_output(Path(opts.output).expanduser(), [args[0], opts.test or args[0]])
-        if isinstance(sys.stdout, TextIOWrapper):
-            # A label may have letters that the terminal has not.
-            sys.stdout.reconfigure(errors="backslashreplace")
         examples = _read(args[0], opts, ())
         labels = tuple(set().union(*examples.labels))
         test = _read(opts.test, opts, labels) if opts.test else None

@@ -15,13 +15,13 @@ from docclass.senders.sender import Problem, Summary
 
 _PROBLEM_HEADINGS = {
     "failed": "Could not be fetched",
-    "blocked": "Refused by the site",
+    "blocked": "Not allowed, by the site or by the config",
     "unreadable": "Locked or damaged",
     "no_text": "Scanned or empty",
     "partly_read": "Read only in part",
     "too_large": "Too large",
     "limit": "Stopped at a limit",
-    "silent": "Silent for unusually long",
+    "silent": "Unusually silent",
     "stopped": "Stopped early",
     "error": "Errors",
 }

@@ -1,5 +1,6 @@
 """What a walk passes by without a failure, and that may hide documents all the same."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -13,6 +14,15 @@ from docclass.sites.site import Site
 _MANY_REDIRECTS = 5
 _MAX_PAST_HEIGHT = 10_000
 _NOT_THE_FILE = "a web page came in place of the file; it may be a login or an error page"
+_DOWN = re.compile(
+    r"maint(?:enance|enimiento)|manuten|unavailable|indispon|back soon|voltamos|\berror?\b"
+    r"|suspend|offline|fora do ar|log ?in|sign in|password|senha|captcha|denied|negado",
+    re.IGNORECASE,
+)
+
+
+def says_it_is_down(document: Document) -> bool:
+    return bool(_DOWN.search(f"{document.title} {document.text[:2000]}"))
 
 
 class Gaps:

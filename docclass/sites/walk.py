@@ -15,7 +15,7 @@ from docclass.documents.location import Location
 from docclass.documents.readers import Content
 from docclass.documents.storage import path_of
 from docclass.documents.urls import mentions_file
-from docclass.sites.gaps import Gaps
+from docclass.sites.gaps import Gaps, says_it_is_down
 from docclass.sites.reports import Report
 from docclass.sites.site import Fetched, Site, Visit, raw_digest
 from docclass.store.documents import Known
@@ -151,14 +151,14 @@ class Walk:
                     self._checking.add(known.url)
                     yield Fetch(location, 0)
 
-    def tell_of_files_elsewhere(self) -> None:
+    def tell_of_gaps(self) -> None:
         self._gaps.tell()
         for url in self._gaps.diverted():
             self._owe(self.site.location(url, self.frontier.height(url)))
 
     def finish(self) -> Iterator[Step]:
         site = self.site
-        self.tell_of_files_elsewhere()
+        self.tell_of_gaps()
         self._gaps.tell_of_height(self.frontier)
         if site.recall:
             if self._is_reached:
@@ -299,10 +299,11 @@ class Walk:
         is_feed = document.media_type.endswith(("+xml", "/xml"))
         if leads_on or not was_listing or not (is_page or (start and is_feed)):
             return False
-        self._is_reached &= not start
+        # A listing may also be empty on a quiet day.
+        is_down = bool(start) and is_page and says_it_is_down(document)
+        self._is_reached &= not is_down
         message = "it used to link to documents, and now has no links to any"
-        # An RSS feed may be empty on a quiet day.
-        site.report("silent", start or url, message, serious=bool(start) and is_page)
+        site.report("silent", start or url, message, serious=is_down)
         return True
 
 

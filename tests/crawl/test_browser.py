@@ -1,4 +1,5 @@
 import pytest
+from samples import docx
 from support import Reply, crawl_args, docclass, need, page, redirect
 
 from docclass import SearchManager
@@ -31,6 +32,11 @@ def test_from_the_command(drawn, tmp_path):
 
 def test_from_python(drawn):
     assert len(SearchManager(drawn.url, "pão", browser=True, delay=0, height=0).run()) == 1
+
+
+def test_a_file_that_is_called_a_page_is_not_rendered(drawn):
+    drawn.pages["/get"] = docx("pão")
+    assert len(SearchManager(drawn.url + "/get", "pão", browser=True, delay=0).run()) == 1
 
 
 def test_a_missing_browser_is_named(site, tmp_path):

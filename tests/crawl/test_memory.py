@@ -132,6 +132,15 @@ def test_removed_needs_the_servers_word(site, night):
     assert night(removed=True) == []
 
 
+def test_a_listing_may_lose_its_last_document(site, night):
+    site.pages = {"/": page("Tenders", "/1"), "/1": page("needle")}
+    night(removed=True)
+    site.pages = {"/": page("Tenders")}
+    assert night(removed=True) == ["removed /1"]
+    assert night.summary.complete
+    assert [problem.kind for problem in night.summary.problems] == ["silent"]
+
+
 def test_files_are_remembered(tmp_path):
     def run():
         manager = SearchManager(folder, "needle", remember=True, removed=True)

@@ -43,7 +43,15 @@ def with_check_digit(body):
 
 
 @pytest.mark.parametrize(
-    "written", ["0012345678905", "12345678905", "0 12345 67890 5", 12345678905.0, "'012345678905"]
+    "written",
+    [
+        "0012345678905",
+        "12345678905",
+        "0 12345 67890 5",
+        "12.345.678.905",
+        12345678905.0,
+        "'012345678905",
+    ],
 )
 def test_a_barcode_is_the_same_however_it_is_padded(written):
     assert gtin(written) == "00012345678905"

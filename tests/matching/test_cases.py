@@ -48,6 +48,7 @@ def test_the_right_wine_wins_among_the_wrong_ones(right):
         (WINE, ABBREVIATED),
         ("Coca-Cola 2L", "Refrigerante Coca Cola 2 Litros"),
         ("Nutella", "NUTELLA"),
+        ("Cyber Power Sine Wave", "<b>CyberPower</b> Sinewave"),
         ("CAFE PILAO TRAD 500G", "Café Pilão Tradicional 500 g"),
         ("Leite Italac Integral 1L", "Leite UHT Integral Italac 1 Litro"),
         ("Heinz Tomato Ketchup 14 oz", "Heinz Tomato Ketchup, 397g"),
@@ -120,7 +121,7 @@ def test_a_barcode_does_not_excuse_another_vintage_or_pack(offered):
 
 
 def test_a_rows_columns_count_as_part_of_its_name():
-    name, cells = "Quinta do Vale Alto Reserva Tinto", {"Safra": "2019", "Volume (ml)": 750}
+    name, cells = "Quinta do Vale Alto Reserva Tinto", {"Safra": "2.019", "Volume (ml)": 750}
     assert judge(name, WINE, cells).verdict == "matched"
     assert "year" in judge(name, WINE.replace("2019", "2020"), cells).reason
     assert "volume" in judge(name, WINE.replace("750ml", "1,5 L"), cells).reason

@@ -6,6 +6,7 @@ from .quantities import read_measures
 from .words import MAX_TEXT, fold
 
 _BARCODE = re.compile(r"'?([0-9]{7,14})(?:[.,]0+)?")
+_GROUPED = re.compile(r"[0-9]{1,3}(?:[.,][0-9]{3}){2,4}")
 _WRITTEN_CODE = re.compile(r"[^\W_]+(?:[-./][^\W_]+)*")
 _NOT_A_CODE = re.compile(r"\d+(?:st|nd|rd|th|[ao]|-[a-z]{3,}.*|-?in-?\d)|[\d.]+(?:x[\d.]+)+[a-z]*")
 
@@ -16,7 +17,10 @@ def gtin(value: object) -> str | None:
     Spreadsheets drop leading zeros, which does no harm, and round long numbers to
     7,89123E+12, which does: digits lost that way are never guessed.
     """
-    found = _BARCODE.fullmatch(re.sub(r"[\s-]", "", str(value)))
+    written = re.sub(r"[\s-]", "", str(value))
+    if _GROUPED.fullmatch(written):
+        written = re.sub("[.,]", "", written)
+    found = _BARCODE.fullmatch(written)
     if not found:
         return None
     digits = found[1].zfill(14)

@@ -15,6 +15,7 @@ _SIGNS = str.maketrans(
     {"×": "x", "”": '"', "“": '"', "″": '"', "’": "'", "´": "'", "⁄": "/", "–": "-", "ß": "ss"}
     | dict.fromkeys("™®©ºª°", " ")
 )
+_TAG = re.compile(r"</?(?:b|i|em|strong|span|mark|br|p|sup)\b[^<>]*>", re.IGNORECASE)
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b]")
 _CHUNK = re.compile(
     r"\b[scpw]/(?![a-z]\b)|[^\W_]+(?:(?:[-./']|(?<=\d),(?=\d))[^\W_]+)*(?:\+(?!\w))?"
@@ -33,8 +34,10 @@ def word_lists() -> dict[str, Any]:
 
 
 def fold(text: str) -> str:
-    """Lower case, with no accents or HTML entities."""
+    """Lower case, with no accents or HTML."""
     text = text[:MAX_TEXT]
+    if "<" in text:
+        text = _TAG.sub(" ", text)
     if "&" in text:
         text = html.unescape(text)
     if not text.isascii():

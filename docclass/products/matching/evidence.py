@@ -99,12 +99,15 @@ def examine(row: Name, offer: Name, counts: Counts, vocabulary: Vocabulary) -> F
     kinds = {_kind(conflict, vocabulary): 1 for conflict in found}
     is_firm = not kinds.keys() <= _LOOSE_KINDS
     in_rows, in_offers = counts.in_rows, counts.in_offers
-    shared = row.known & offer.known
     evidence = Evidence(
         shared_words=log1p(max(min(one.shared, other.shared), 0)),
-        shared_numbers=min(2, sum(not word.isalpha() for word in shared)),
+        shared_numbers=min(2, sum(not word.isalpha() for word in row.known & offer.known)),
         rare_word=max(
-            (1 / in_rows[word] / in_offers[word] ** 0.5 for word in shared if word in row.weights),
+            (
+                (1 - degree) / in_rows[word] / (in_offers.get(word) or 1) ** 0.5
+                for word in row.words
+                if (degree := of_row.get(word, 0)) < 0.25
+            ),
             default=0,
         ),
         rare_code=strength(code) ** 0.5 / (in_rows[code] or 1) / (in_offers[code] or 1) ** 0.3,

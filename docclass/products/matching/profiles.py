@@ -118,6 +118,8 @@ def _kind(column: str) -> str | None:
 
 def _worded(kind: str, column: str, value: str) -> str:
     """`750` under `Volume (ml)` is `750 ml`."""
+    if kind == "year" and (year := to_number(value)):
+        return f"{year:.0f}"
     if kind == "measure" and _BARE_NUMBER.fullmatch(value):
         return f"{value} {unit}" if (unit := unit_in(key(column))) else ""
     is_bare = value.isdigit() or (kind == "size" and value.isalpha())

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 from math import log
 from typing import NamedTuple
 
@@ -99,6 +99,10 @@ class Name:
         for word in self.words:
             if word not in other.known and (found := other.presence(word, spare)) < 1:
                 lacking[word] = 1 - found
+        for first, second in pairwise(self.words) if len(lacking) > 1 else ():
+            if first in lacking and first + second in other.known:
+                del lacking[first]
+                lacking.pop(second, None)
         if lacking and other.facts.quantities:
             for quantity in self.facts.quantities:
                 if any(map(quantity.equals, other.facts.quantities)):

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from docclass.products.records import Match as Match
     from docclass.products.records import ModelTuple as ModelTuple
     from docclass.products.records import ScrapedProduct as ScrapedProduct
+    from docclass.senders.configured import make_sender as make_sender
     from docclass.senders.sender import GroupSender as GroupSender
     from docclass.senders.sender import Problem as Problem
     from docclass.senders.sender import Progress as Progress
@@ -60,6 +61,7 @@ _HOMES = {
     "products.fusion": ["Merger"],
     "products.matching": ["Matcher", "VectorSpaceMatcher"],
     "products.records": ["Decision", "Match", "ModelTuple", "ScrapedProduct"],
+    "senders.configured": ["make_sender"],
     "senders.sender": [
         "GroupSender",
         "Problem",

@@ -94,7 +94,7 @@ class Addon:
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
         _add_exporters(settings)
         if settings["SPIDER_LOADER_CLASS"] != _LOADER:
-            settings.set("DOCCLASS_PROJECT_LOADER", settings["SPIDER_LOADER_CLASS"], "addon")
+            settings.set("_DOCCLASS_PROJECT_LOADER", settings["SPIDER_LOADER_CLASS"], "addon")
             _replace(settings, "SPIDER_LOADER_CLASS", _LOADER)
 
     def update_settings(self, settings: BaseSettings) -> None:

@@ -47,7 +47,7 @@ def enable(settings: BaseSettings) -> None:
         "PLAYWRIGHT_BROWSER_PROVIDER": "docclass.rendering.LazyBrowser",
         "PLAYWRIGHT_ABORT_REQUEST": "docclass.rendering.is_decoration",
         "PLAYWRIGHT_MAX_PAGES_PER_CONTEXT": 4,
-        "DOCCLASS_BROWSER_TRUSTS_ALL": trusting,
+        "_DOCCLASS_BROWSER_TRUSTS_ALL": trusting,
     }
     for name, value in values.items():
         settings.set(name, value, max(settings.getpriority(name) or 0, _SPIDER))

@@ -27,7 +27,7 @@ class Facade:
         # How the last run went: whether it was complete, and what it could not cover.
         self.summary: Summary | None = None
         # An empty config: a docclass.toml that happens to lie here must not send anything.
-        own = {"DOCCLASS_CONFIG": {}, "DOCCLASS_SUMMARY": False, "DOCCLASS_RETURNS_ITEMS": True}
+        own = {"DOCCLASS_CONFIG": {}, "DOCCLASS_SUMMARY": False, "_DOCCLASS_RETURNS_ITEMS": True}
         self._values = own | dict(settings) | {"TWISTED_REACTOR_ENABLED": False}
         self._stop = threading.Event()
 

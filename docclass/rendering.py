@@ -98,7 +98,7 @@ class RenderingHandler(ScrapyPlaywrightDownloadHandler, _ScrapysOwn):  # type: i
         async def prepare(page: Page, request: Request) -> None:
             await page.route("**", hand_over, times=1)
 
-        trusts_all = self._crawler.settings.getbool("DOCCLASS_BROWSER_TRUSTS_ALL")
+        trusts_all = self._crawler.settings.getbool("_DOCCLASS_BROWSER_TRUSTS_ALL")
         return {
             "playwright": True,
             "playwright_context_kwargs": {"ignore_https_errors": trusts_all},

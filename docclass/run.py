@@ -73,11 +73,11 @@ class Run:
     def begin(self, locks: list[str], *, silent: bool = False) -> None:
         """Open the store and the recipients. A silent run tells no sender anything."""
         settings = self.crawler.settings
-        self.has_all_recipients = settings.getbool("DOCCLASS_CONFIG_SENDERS", True) and not silent
+        self.has_all_recipients = settings.getbool("_DOCCLASS_CONFIG_SENDERS", True) and not silent
         senders = make_senders(self.config.senders, self.job) if self.has_all_recipients else []
         senders += parts(settings, "DOCCLASS_SENDERS", Sender)
         # A facade's return value is its feed.
-        has_feed = bool(settings.getdict("FEEDS")) or settings.getbool("DOCCLASS_RETURNS_ITEMS")
+        has_feed = bool(settings.getdict("FEEDS")) or settings.getbool("_DOCCLASS_RETURNS_ITEMS")
         if silent:
             senders.clear()
         if not senders and not has_feed and self._terminal:
@@ -88,7 +88,7 @@ class Run:
             for name in locks:
                 self.store.lock(name, shared=self.is_worker)
             self.record = RunRecord(self.store, self.source, self.job)
-            self.record.details |= settings.getdict("DOCCLASS_RUN_DETAILS")
+            self.record.details |= settings.getdict("_DOCCLASS_RUN_DETAILS")
         except BaseException:
             self.store.close()
             raise

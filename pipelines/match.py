@@ -141,7 +141,7 @@ class MatchPipeline:
             for product in products:
                 await self._send(Product(as_dict(product)))
         settings = self._crawler.settings
-        if not (settings.getdict("FEEDS") or settings.getbool("DOCCLASS_RETURNS_ITEMS")):
+        if not (settings.getdict("FEEDS") or settings.getbool("_DOCCLASS_RETURNS_ITEMS")):
             run.say("The products are in the store. Add -O products.csv to export them.")
 
     async def _send(self, item: Any) -> None:

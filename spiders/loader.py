@@ -25,7 +25,7 @@ class SourceLoader:
 
     def __init__(self, settings: BaseSettings) -> None:
         self._settings = settings
-        loader = load_object(settings["DOCCLASS_PROJECT_LOADER"])
+        loader = load_object(settings["_DOCCLASS_PROJECT_LOADER"])
         self._project: SpiderLoaderProtocol = loader.from_settings(settings)
 
     @classmethod

@@ -46,7 +46,7 @@ class Job:
         self._read_to = 0
         self._lock = threading.Lock()
         details = json.dumps({"launch": self.id, "title": order.title})
-        own = {**order.settings, "DOCCLASS_RUN_DETAILS": details}
+        own = {**order.settings, "_DOCCLASS_RUN_DETAILS": details}
         # -P keeps a file such as email.py in the working folder from replacing a library.
         command = [sys.executable, "-P", "-m", "docclass", "crawl"]
         command += [f"-a{name}={value}" for name, value in order.arguments.items()]

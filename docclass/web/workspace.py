@@ -85,7 +85,7 @@ class Workspace:
         SiteArguments.parse(arguments, "Search")
         if query:
             arguments["query"] = KeywordSearch(query).query
-        alone = {"DOCCLASS_SENDERS": _LIVE, "DOCCLASS_CONFIG_SENDERS": "0", "FEEDS": "{}"}
+        alone = {"DOCCLASS_SENDERS": _LIVE, "_DOCCLASS_CONFIG_SENDERS": "0", "FEEDS": "{}"}
         return Order("documents", f"{query} in {start}" if query else start, arguments, alone)
 
     def check_address(self, address: str) -> str:

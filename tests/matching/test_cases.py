@@ -92,6 +92,9 @@ def test_one_row_and_its_one_offer_are_matched(name, offered):
         ("Camiseta Hering Básica tamanho M", "Camiseta Hering Básica tamanho G"),
         ("Ventilador Arno Turbo 110V", "Ventilador Arno Turbo 220V"),
         ("Porto Taylor's Tawny 10 anos", "Porto Taylor's Tawny 20 anos"),
+        (WINE, "Reserva Tinto 2019 750ml"),
+        ("Leite Condensado Moça 395g", "Doce de Leite Moça 395g"),
+        ("Logitech MX Master", "Logitech MX Master 3"),
         ("???", "!!!"),
     ],
 )

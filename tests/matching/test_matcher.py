@@ -225,8 +225,8 @@ def test_the_vector_space_matcher_learns_from_pairs_above_its_threshold():
     products = offers("Casa Pedra Baga Colheita Douro Sul", "Pedra Baga Douro Sul")
     taught, untaught = (scores(VectorSpaceMatcher(t).match(models, products)) for t in (0.9, 1))
     assert taught["0", "shop/1"] > untaught["0", "shop/1"]
-    assert len(merged(VectorSpaceMatcher(cutoff=0.5).match(models, products))) == 2
-    assert not merged(VectorSpaceMatcher(cutoff=1).match(models, products))
+    assert merged(VectorSpaceMatcher(cutoff=0.5).match(models, offers("Casa Pedra Baga")))
+    assert not merged(VectorSpaceMatcher(cutoff=0.9).match(models, offers("Casa Pedra Baga")))
     with pytest.raises(InputError, match="threshold = 90"):
         VectorSpaceMatcher(threshold=90)
 

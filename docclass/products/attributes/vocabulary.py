@@ -32,6 +32,7 @@ class Vocabulary:
         if attributes is not None:
             self._check(attributes)
             self._learn(attributes)
+        self.common = self.generic.union(self.attribute_of)
         self.attributes = frozenset(self.attribute_of.values())
 
     def standard(self, words: list[str]) -> list[tuple[str, str]]:

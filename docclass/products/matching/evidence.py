@@ -105,7 +105,7 @@ def examine(row: Name, offer: Name, counts: Counts, vocabulary: Vocabulary) -> F
         rare_word=max(
             (
                 (1 - degree) / in_rows[word] / (in_offers.get(word) or 1) ** 0.5
-                for word in row.words
+                for word in row.naming
                 if (degree := of_row.get(word, 0)) < 0.25
             ),
             default=0,
@@ -130,9 +130,9 @@ def examine(row: Name, offer: Name, counts: Counts, vocabulary: Vocabulary) -> F
         sibling_name=min(one.covered, other.covered) ** 4 * (is_firm and not same_barcode),
         **kinds,
     )
-    doubts = _doubts(
-        evidence, found, codes, numbers or between or (beside if len(of_row) == 1 else None)
-    )
+    swap = numbers or between or (beside if len(of_row) <= 2 else None)
+    wording = Conflict("wording", *swap) if swap else _wording(row, of_row, offer, of_offer)
+    doubts = _doubts(evidence, found, codes, wording)
     return Findings(evidence, doubts, code if same_code > 0.3 else "", of_row, of_offer)
 
 
@@ -227,7 +227,25 @@ def _kind(conflict: Conflict, vocabulary: Vocabulary) -> str:
     return "other_attribute" if attribute in vocabulary.attributes else "other_rating"
 
 
-def _doubts(evidence: Evidence, found: list[Conflict], codes: Codes, swap: _Swap) -> list[Conflict]:
+def _wording(
+    row: Name, of_row: Mapping[str, float], offer: Name, of_offer: Mapping[str, float]
+) -> Conflict | None:
+    """In names that differ so little, each word is likely to be meant."""
+    mine, theirs = (
+        [word for word, degree in lacking.items() if degree > _MISSING and word in name.naming]
+        for name, lacking in ((row, of_row), (offer, of_offer))
+    )
+    is_swapped = 0 < len(mine) <= 2 and 0 < len(theirs) <= 2
+    is_numbered = len(mine + theirs) == 1 and (mine + theirs)[0].isdigit()
+    is_nameless = mine and len(mine) == len(row.naming)
+    if is_swapped or is_numbered or is_nameless:
+        return Conflict("wording", " ".join(mine[:3]), " ".join(theirs[:3]))
+    return None
+
+
+def _doubts(
+    evidence: Evidence, found: list[Conflict], codes: Codes, wording: Conflict | None
+) -> list[Conflict]:
     if evidence.same_barcode:
         # It settles what only one side mentions. But makers reuse one across vintages and packs.
         stated = (c for c in found if (c.of_row and c.of_offer) or c.attribute == "pack")
@@ -236,8 +254,8 @@ def _doubts(evidence: Evidence, found: list[Conflict], codes: Codes, swap: _Swap
         found = [conflict for conflict in found if conflict.attribute != "edition"]
     if kin := codes.suffixed or codes.lengthened or (evidence.same_code < 0.8 and codes.sibling):
         return [*found, Conflict("model code", kin[0].upper(), kin[1].upper())]
-    if swap and not found and evidence.same_code < 0.5:
-        return [Conflict("wording", *swap)]
+    if wording and not found and evidence.same_code < 0.5:
+        return [wording]
     return found
 
 
@@ -259,8 +277,8 @@ def examine_all(
     vocabulary: Vocabulary,
 ) -> Examined:
     row_weights, offer_weights = counts.weights(vocabulary)
-    row_names = {at: Name(profile, row_weights) for at, profile in rows.items()}
-    offer_names = {at: Name(profile, offer_weights) for at, profile in offers.items()}
+    row_names = {at: Name(profile, row_weights, vocabulary) for at, profile in rows.items()}
+    offer_names = {at: Name(profile, offer_weights, vocabulary) for at, profile in offers.items()}
     result = Examined(np.empty((len(pairs), len(Evidence._fields)), np.float32), [], [], [])
     for place, (row, offer) in enumerate(pairs):
         found = examine(row_names[row], offer_names[offer], counts, vocabulary)

@@ -43,12 +43,9 @@ def _vocabulary() -> Vocabulary:
 def _name(listing: Listing) -> Name:
     vocabulary = _vocabulary()
     profile = read_profile(listing, vocabulary)
-    weights = {
-        word: 0.4 if word in vocabulary.generic or word in vocabulary.attribute_of else 1.0
-        for word in profile.facts.words
-    }
+    weights = {word: 0.4 if word in vocabulary.common else 1.0 for word in profile.facts.words}
     # A seller's own code can only speak for a pair, so it is known but never missed.
-    return Name(profile._replace(cell_words=profile.cell_words + profile.skus), weights)
+    return Name(profile._replace(cell_words=profile.cell_words + profile.skus), weights, vocabulary)
 
 
 def _covered(name: Name, other: Name) -> float:

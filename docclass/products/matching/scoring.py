@@ -117,7 +117,7 @@ def in_market(pairs: Pairs, contest: Contest, odds: Floats) -> Floats:
     lift += further * (_FURTHER_OFFER + _CROWDED_FURTHER * crowded)
     odds = np.minimum(odds + lift, np.maximum(odds, _LIKELY))
     # Names that agree in all but a year, a size or a pack are siblings, however rare their words.
-    odds = np.where(pairs.said("sibling_name") > 0.4, np.minimum(odds, _UNLIKELY), odds)
+    odds[(pairs.said("sibling_name") > 0.4) & (odds > _UNLIKELY)] = _UNLIKELY
     odds[_is_one_of_several(pairs, contest, crowded) & (odds > _LIKELY)] = _LIKELY
     return odds
 

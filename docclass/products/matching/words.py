@@ -69,7 +69,7 @@ def variant_words(rows: Sequence[Profile], vocabulary: Vocabulary) -> set[str]:
         for word in row.facts.words
         if whole - hash(word) in names and len(row.facts.words) > 2 and word.isalpha()
     )
-    return telling.keys() - vocabulary.generic - vocabulary.attribute_of.keys()
+    return telling.keys() - vocabulary.common
 
 
 def _words(profiles: Iterable[Profile]) -> Iterator[str]:
@@ -79,12 +79,17 @@ def _words(profiles: Iterable[Profile]) -> Iterator[str]:
 class Name:
     """A profile made ready for looking words up in it."""
 
-    def __init__(self, profile: Profile, weights: Mapping[str, float]) -> None:
+    def __init__(
+        self, profile: Profile, weights: Mapping[str, float], vocabulary: Vocabulary
+    ) -> None:
         self.profile = profile
         self.facts = profile.facts
         self.words = profile.facts.words
         self.weights = {word: weights[word] for word in self.words}
         self.mass = sum(self.weights.values()) or 1.0
+        # The words that say whose product it is, rather than its kind, year or size.
+        measures = {*self.facts.years, *(each.word for each in self.facts.quantities)}
+        self.naming = set(self.words) - measures - vocabulary.common
         self.long_codes = {code for code in profile.codes if len(code) > 4}
         every = self.words + profile.cell_words
         self.known = frozenset(every)

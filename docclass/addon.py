@@ -92,19 +92,21 @@ class Addon:
 
     @classmethod
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
-        _add_exporters(settings)
+        add_exporters(settings)
         if settings["SPIDER_LOADER_CLASS"] != _LOADER:
             settings.set("_DOCCLASS_PROJECT_LOADER", settings["SPIDER_LOADER_CLASS"], "addon")
             _replace(settings, "SPIDER_LOADER_CLASS", _LOADER)
 
     def update_settings(self, settings: BaseSettings) -> None:
-        _add_exporters(settings)
+        add_exporters(settings)
         if self._job is None:
             return
         settings.setdict(_DEFAULTS, "addon")
-        # A log file, as under scrapyd, is read for its details; a terminal is not.
-        log_level = "INFO" if settings["LOG_FILE"] else "ERROR"
-        for name, value in (_RULES | {"LOG_LEVEL": log_level}).items():
+        rules = dict(_RULES)
+        if not settings.getpriority("LOG_LEVEL") or settings["BOT_NAME"] == "docclass":
+            # A log file, as under scrapyd, is read for its details; a terminal is not.
+            rules["LOG_LEVEL"] = "INFO" if settings["LOG_FILE"] else "ERROR"
+        for name, value in rules.items():
             if (settings.getpriority(name) or 0) < SETTINGS_PRIORITIES["spider"]:
                 settings.set(name, value, "spider")
         for job in ("both", self._job):
@@ -115,6 +117,7 @@ class Addon:
                 settings["EXTENSIONS_BASE"].pop(extension, None)
         # The politeness middleware keeps the delay, and waits in a way that Ctrl-C can end.
         _replace(settings, "DOWNLOAD_DELAY", 0)
+        _use_bundled_suffix_list()
 
 
 def is_installed(settings: BaseSettings) -> bool:
@@ -140,8 +143,18 @@ def add_components(settings: BaseSettings, wanted: dict[str, dict[str, int | Non
         _replace(settings, setting, present | new)
 
 
-def _add_exporters(settings: BaseSettings) -> None:
+def add_exporters(settings: BaseSettings) -> None:
     _replace(settings, "FEED_EXPORTERS", _EXPORTERS | settings.getdict("FEED_EXPORTERS"))
+
+
+def _use_bundled_suffix_list() -> None:
+    """At the first cookie, Scrapy would download the public suffix list. It has no setting."""
+    from scrapy.downloadermiddlewares import cookies
+    from tldextract import TLDExtract
+
+    cookies._split_domain = TLDExtract(
+        cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True
+    )
 
 
 def _replace(settings: BaseSettings, name: str, value: Any) -> None:

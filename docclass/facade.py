@@ -16,8 +16,14 @@ from docclass.errors import RunError
 from docclass.run import run_of
 from docclass.senders.sender import Summary
 
+_THREAD = "docclass"
+
 # Without a handler, Python would print Scrapy's warnings in the user's own output.
 logging.getLogger("scrapy").addHandler(logging.NullHandler())
+# Scrapy warns that its reactorless downloader is experimental, which the user did not choose.
+logging.getLogger("scrapy.core.downloader.handlers._base_streaming").addFilter(
+    lambda record: record.threadName != _THREAD or "is experimental" not in str(record.msg)
+)
 
 
 class Facade:
@@ -51,7 +57,7 @@ class Facade:
             except BaseException as error:
                 outcome.set_exception(error)
 
-        threading.Thread(target=work, name="docclass", daemon=True).start()
+        threading.Thread(target=work, name=_THREAD, daemon=True).start()
         try:
             wait([outcome])
         except KeyboardInterrupt:

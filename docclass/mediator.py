@@ -51,7 +51,7 @@ class Mediator(Facade):
 
     def run(self) -> list[Row]:
         """Crawl to the end, and return the merged rows. `summary` then tells what failed."""
-        sources = {name: _spider_and_keys(name, each) for name, each in self._sources.items()}
+        sources = {name: _spider_and_keys(each) for name, each in self._sources.items()}
         items = self._crawl(ShopsSpider, sources=sources, **self._arguments)
         return [item for item in items if isinstance(item, Row)]
 
@@ -79,10 +79,8 @@ def _class_of(source: Any) -> type:
     return source if isinstance(source, type) else type(source)
 
 
-def _spider_and_keys(name: str, source: Source) -> tuple[ShopSpider, dict[str, Any]]:
-    if isinstance(source, ShopSpider):
+def _spider_and_keys(source: Source) -> tuple[Source, dict[str, Any]]:
+    if not isinstance(source, Mapping):
         return source, {}
-    if isinstance(source, type):
-        return source(name=name), {}
     keys = dict(source)
-    return load_shop_class(keys.pop("spider", ConfiguredShopSpider))(name=name), keys
+    return load_shop_class(keys.pop("spider", ConfiguredShopSpider)), keys

@@ -1,5 +1,6 @@
 """What the spiders of both jobs share."""
 
+import re
 from typing import Any, ClassVar, Self
 
 from scrapy import Spider
@@ -10,7 +11,12 @@ from sqlalchemy.exc import DBAPIError
 from docclass import __version__, addon
 from docclass.errors import InputError, RunError
 from docclass.pace import Pace
+from docclass.products.shop_options import WAYS
 from docclass.run import Run
+
+from .custom import init_arguments
+
+_TITLE_LENGTH = 200
 
 
 class SourceSpider(Spider):
@@ -30,16 +36,20 @@ class SourceSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
         # scrapyd adds arguments such as `_job`.
         from_scrapyd = {key: arguments.pop(key) for key in list(arguments) if key.startswith("_")}
-        spider = super().from_crawler(crawler, *args, **from_scrapyd)
+        named = init_arguments(cls, arguments | from_scrapyd)
+        spider = super().from_crawler(crawler, *args, **named)
+        vars(spider).update(from_scrapyd)
         spider.run = Run(crawler, cls.docclass_job, spider.name)
         spider._apply_config(crawler.settings)
         try:
-            spider._configure(arguments)
+            spider._configure(dict(arguments))
         except DBAPIError as error:
             spider.run.store.close()
             raise RunError(
                 f"Cannot write the store {spider.run.store.name}: {error.orig}"
             ) from None
+        if spider.name in ("documents", "shop") and (title := _title(arguments)):
+            spider.run.record.details.setdefault("title", title)
         return spider
 
     def effective_delay(self, delay: float) -> float:
@@ -62,3 +72,12 @@ class SourceSpider(Spider):
         settings.set("USER_AGENT", f"docclass/{__version__}{contact}", "addon")
         if not config.verify_certificates:
             settings.set("DOWNLOAD_VERIFY_CERTIFICATES", False, "spider")
+
+
+def _title(arguments: dict[str, Any]) -> str:
+    """What tells one run of a source with no name from another, among past runs."""
+    given = next(filter(None, map(arguments.get, ("start", *WAYS))), "")
+    places = ", ".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+    places = re.sub(r"(?<=://)[^/\s]*@", "", places)
+    query = arguments.get("query")
+    return (f"{query} in {places}" if query and places else places)[:_TITLE_LENGTH]

@@ -7,7 +7,7 @@ from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from scrapy import Request, signals
 from scrapy.http import Response, TextResponse
@@ -62,6 +62,8 @@ class Client:
         self._kept: OrderedDict[Hashable, Response] = OrderedDict()
         self._kept_bytes = 0
         self.sent = 0
+        # For requests that do not set them.
+        self.headers: dict[str, Any] = {}
         # Those that the shop's robots.txt names.
         self.sitemaps: list[str] = []
         self._crawler.signals.connect(self._note_robots, signals.response_received)
@@ -97,6 +99,8 @@ class Client:
         request = request.replace(
             meta=own | (browser.rendered() if self._options.browser else {}) | request.meta
         )
+        for name, value in self.headers.items():
+            request.headers.setdefault(name, value)
         try:
             response = await self._crawler.engine.download_async(request)
             if not _is_wanted(response, request):

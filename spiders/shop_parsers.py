@@ -54,7 +54,9 @@ class Chains:
         key = _fingerprint(request)
         response = await (ask() if request.dont_filter else self._client.shared(key, ask))
         # A shared reply comes with the request, and so the `meta`, of the row that first asked.
-        return response.replace(request=request.replace(meta=response.meta | request.meta))
+        sent = response.request or request
+        own = request.replace(url=sent.url, headers=sent.headers, meta=response.meta | request.meta)
+        return response.replace(request=own)
 
     async def gather(
         self, output: Any, response: Response | None, default: Callable[[Response], Any]

@@ -23,6 +23,7 @@ from docclass.store.tries import NEVER
 from docclass.text import digest
 
 from .base import SourceSpider
+from .custom import build, init_names, own_settings
 from .shop_links import Links
 from .shop_listing import Listing
 from .shop_rounds import Round
@@ -61,11 +62,11 @@ class Shop:
         """The arguments go over the config's keys, and those over the class's own."""
         keys, own = ShopOptions.model_fields, _own_attributes(spider)
         for key in arguments:
-            if key not in keys and key not in own:
-                choices = [*keys, *own, *EnrichOptions.model_fields]
+            if key not in (known := known_keys(spider)):
+                choices = {*known, *EnrichOptions.model_fields}
                 raise InputError(f"-a: unknown key '{key}'. {suggest(key, choices)}")
         extras = {key: value for key, value in arguments.items() if key not in keys}
-        vars(spider).update(extras)
+        vars(spider).update({key: extras[key] for key in extras.keys() - init_names(type(spider))})
         layers = (
             config.all_shops.given() if config.all_shops else {},
             {key: getattr(spider, key) for key in own if key in keys},
@@ -78,7 +79,7 @@ class Shop:
             values = {key: value for key, value in values.items() if key not in replaced} | layer
         options = ShopOptions.parse(values, "-a" if arguments else name)
         if name == "shop" and options.spider:
-            spider = load_shop_class(options.spider)(name=name)
+            spider = build(load_shop_class(options.spider), name, arguments)
         _check(name, spider, options)
         if name == "shop" and (address := options.address):
             name = host_of(address) or Path(address).stem
@@ -128,13 +129,27 @@ class EnrichSpider(SourceSpider):
         if any(shop.options.browser for shop in shops):
             browser.enable(self.crawler.settings)
         self.pace = Pace(max(shop.options.delay for shop in shops))
-        self._sources = [Source(s.name, s.spider, s.options, s.way, run) for s in shops]
+        self._sources = [self._source_for(shop) for shop in shops]
         self.rounds = dict.fromkeys((shop.name for shop in shops), NEVER)
         self._rows_done = self._rows_due = 0
         for shop in shops:
             if shop.spider is not self:
                 shop.spider._set_crawler(self.crawler)
         run.begin([shop.name for shop in shops])
+
+    def _source_for(self, shop: Shop) -> Source:
+        if shop.spider is self:
+            return Source(shop.name, self, shop.options, shop.way, self.run)  # type: ignore[arg-type]
+        delay, headers, left_out = own_settings(shop.spider, self.crawler.settings)
+        if left_out:
+            self.run.say(
+                f"{shop.name}: its custom_settings {', '.join(left_out)} are left out, as they "
+                "would hold for every shop. Give them to the whole run, or crawl it alone."
+            )
+        options = shop.options.model_copy(update={"delay": max(shop.options.delay, delay)})
+        source = Source(shop.name, shop.spider, options, shop.way, self.run)
+        source.client.headers = headers
+        return source
 
     async def _visit(self, source: Source) -> None:
         way = None if source.spider._overrides("mount_query") else source.options.way
@@ -172,6 +187,11 @@ def load_shop_class(path: Any) -> type["ShopSpider"]:
 
 def is_shop_class(found: object) -> bool:
     return isinstance(found, type) and issubclass(found, EnrichSpider) and hasattr(found, "convert")
+
+
+def known_keys(spider: "ShopSpider") -> set[str]:
+    """What `-a` can set for this shop."""
+    return {*ShopOptions.model_fields, *_own_attributes(spider), *init_names(type(spider))}
 
 
 def _own_attributes(spider: "ShopSpider") -> list[str]:

@@ -8,8 +8,9 @@ from scrapy.spiderloader import get_spider_loader
 from docclass.errors import InputError, suggest
 from docclass.products.shop_options import WAYS
 
+from .custom import build
 from .shop import ConfiguredShopSpider, ShopSpider
-from .shop_run import EnrichSpider, Shop, is_shop_class, load_shop_class
+from .shop_run import EnrichSpider, Shop, is_shop_class, known_keys, load_shop_class
 
 
 class ShopsSpider(EnrichSpider):
@@ -19,18 +20,26 @@ class ShopsSpider(EnrichSpider):
 
     def _shops(self, arguments: dict[str, Any]) -> list[Shop]:
         config = self.run.config
-        # From Python: each source's spider and its own keys, by name.
+        # From Python: each source's spider or class, and its own keys, by name.
         sources: Any = arguments.pop("sources", None)
         if not isinstance(sources, Mapping):
-            sources = {name: (kind(name=name), {}) for name, kind in self._classes(sources).items()}
+            sources = {name: (kind, {}) for name, kind in self._classes(sources).items()}
         if not sources:
             raise InputError("There are no shops. Add a [shops.NAME] table to docclass.toml.")
         if own := [key for key in (*WAYS, "spider", "selectors") if key in arguments]:
             raise InputError(f"-a: `{own[0]}` belongs to one shop. Set it in its [shops.NAME].")
-        return [
-            Shop.configure(name, spider, config, arguments | keys)
-            for name, (spider, keys) in sources.items()
-        ]
+        spiders = {
+            name: build(each, name, arguments | keys) if isinstance(each, type) else each
+            for name, (each, keys) in sources.items()
+        }
+        # An argument goes to the shops that take it. One that none takes is refused.
+        taken = set().union(*map(known_keys, spiders.values()))
+        shops = []
+        for name, spider in spiders.items():
+            others = taken - known_keys(spider)
+            given = {key: value for key, value in arguments.items() if key not in others}
+            shops.append(Shop.configure(name, spider, config, given | sources[name][1]))
+        return shops
 
     def _classes(self, only: str | None) -> dict[str, type[ShopSpider]]:
         config, loader = self.run.config, get_spider_loader(self.crawler.settings)

@@ -1,12 +1,27 @@
-"""What docclass's commands share: a message and an exit status in place of a traceback."""
+"""What docclass's commands share: a message and an exit status in place of a traceback.
 
+`crawl`, `runspider` and `list` replace Scrapy's own wherever docclass is installed. So for a run
+that docclass takes no part in, they must do just what Scrapy's do.
+"""
+
+import logging
+import os
 import sys
 from abc import abstractmethod
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
 
 from scrapy.commands import ScrapyCommand
+from scrapy.crawler import Crawler
+from scrapy.exceptions import UsageError
+from scrapy.utils.log import get_scrapy_root_handler
+from scrapy.utils.project import inside_project
 
+from docclass import addon
 from docclass.errors import InputError
+
+_OUTCOMES = ("done", "incomplete", "refused")
 
 
 def refuse(command: ScrapyCommand, error: InputError) -> None:
@@ -14,7 +29,31 @@ def refuse(command: ScrapyCommand, error: InputError) -> None:
     command.exitcode = error.exit_status
 
 
-class PlainCommand(ScrapyCommand):
+class BaseCommand(ScrapyCommand):
+    def add_options(self, parser: ArgumentParser) -> None:
+        super().add_options(parser)
+        if parser.prog == "docclass" and parser.usage:
+            parser.usage = parser.usage.replace("scrapy", "docclass", 1)
+
+    def process_options(self, args: list[str], opts: Namespace) -> None:
+        assert self.settings is not None
+        # Scrapy does not make this check for commands that come from another package.
+        if self.requires_project and not inside_project():
+            message = "This command needs a Scrapy project. `docclass` has it in any folder."
+            raise UsageError(message, print_help=False)
+        if not addon.is_installed(self.settings):
+            return super().process_options(args, opts)
+        # Scrapy checks the formats of -o and -O before it loads add-ons.
+        addon.add_exporters(self.settings)
+        super().process_options(args, opts)
+        # Dotted paths in the config may name modules that lie beside it.
+        config = self.settings["DOCCLASS_CONFIG"] or os.environ.get("DOCCLASS_CONFIG")
+        if isinstance(config, str | os.PathLike):
+            sys.path.append(str(Path(os.path.expanduser(config)).absolute().parent))  # noqa: PTH111
+        return None
+
+
+class PlainCommand(BaseCommand):
     """A command that does not crawl in its own process."""
 
     requires_crawler_process = False
@@ -31,5 +70,68 @@ class PlainCommand(ScrapyCommand):
             self.exitcode = 1
 
 
+class CrawlingCommand(BaseCommand):
+    """Put it before one of Scrapy's commands, for an exit status that says how the run went."""
+
+    _crawler: Crawler
+    _refusal: InputError | None = None
+
+    def run(self, args: list[str], opts: Namespace) -> None:
+        assert self.settings is not None
+        try:
+            super().run(args, opts)  # type: ignore[safe-super]
+            self._conclude()
+        except InputError as error:
+            refuse(self, error)
+            self._log(logging.ERROR, str(error))
+        else:
+            if not (addon.is_installed(self.settings) or hasattr(self._crawler, "docclass_run")):
+                return
+        # scrapyd shows no exit status. A job that crashed or was killed lacks this line.
+        self._log(logging.INFO, f"docclass/outcome: {_OUTCOMES[self.exitcode]}")
+
+    def _crawl(self, spider: Any, arguments: dict[str, Any]) -> None:
+        """For a command that chooses its own spider."""
+        assert self.crawler_process
+        self.crawler_process.crawl(self._create_crawler(spider), **arguments)
+        self.crawler_process.start()
+        self._conclude()
+        if self.crawler_process.bootstrap_failed:
+            sys.exit(1)
+
+    def _create_crawler(self, spidercls: Any) -> Crawler:
+        """A crawler whose refusal to start is kept, where Scrapy would log it with a traceback."""
+        crawler: Any = super()._create_crawler(spidercls)  # type: ignore[misc]
+        crawl, crawl_async = crawler.crawl, crawler.crawl_async
+
+        def keep(failure: Any) -> None:
+            failure.trap(InputError)
+            self._refusal = failure.value
+
+        async def crawl_or_keep(*args: Any, **arguments: Any) -> None:
+            try:
+                await crawl_async(*args, **arguments)
+            except InputError as error:
+                self._refusal = error
+
+        crawler.crawl = lambda *args, **arguments: crawl(*args, **arguments).addErrback(keep)
+        crawler.crawl_async = crawl_or_keep
+        self._crawler = crawler
+        return self._crawler
+
+    def _conclude(self) -> None:
+        if self._refusal:
+            raise self._refusal
+        run = getattr(self._crawler, "docclass_run", None)
+        if run and not (run.summary and run.summary.complete):
+            self.exitcode = 1
+
+    def _log(self, level: int, text: str) -> None:
+        """To the log file, if there is one, whatever its level."""
+        assert self.settings is not None
+        if self.settings["LOG_FILE"] and (handler := get_scrapy_root_handler()):
+            handler.handle(logging.LogRecord("docclass", level, __file__, 0, text, (), None))
+
+
 # Scrapy makes a command of every such class that a module here defines.
-PlainCommand.__module__ = "docclass.commands"
+BaseCommand.__module__ = PlainCommand.__module__ = CrawlingCommand.__module__ = "docclass.commands"

@@ -5,9 +5,10 @@ from argparse import Namespace
 from scrapy.commands.list import Command as ScrapysCommand
 
 from docclass import addon
+from docclass.commands._base import BaseCommand
 
 
-class Command(ScrapysCommand):
+class Command(BaseCommand, ScrapysCommand):
     def run(self, args: list[str], opts: Namespace) -> None:
         assert self.settings is not None
         if addon.is_installed(self.settings):

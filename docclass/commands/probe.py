@@ -13,7 +13,7 @@ from scrapy.exceptions import UsageError
 from scrapy.utils.conf import arglist_to_dict
 
 from docclass.commands import crawl
-from docclass.commands._base import refuse
+from docclass.commands._base import BaseCommand, refuse
 from docclass.errors import InputError
 from docclass.pace import host_of
 
@@ -35,7 +35,7 @@ class Command(crawl.Command):
         return f"{self.short_desc()}. URL may also be a file, such as a price list."
 
     def add_options(self, parser: ArgumentParser) -> None:
-        ScrapyCommand.add_options(self, parser)
+        BaseCommand.add_options(self, parser)
         meaning = "set browser, encoding, selectors, timeout or delay, as for a shop"
         parser.add_argument(
             "-a", dest="keys", action="append", default=[], metavar="NAME=VALUE", help=meaning

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future, wait
@@ -12,7 +13,7 @@ from scrapy.crawler import AsyncCrawlerRunner, Crawler
 from scrapy.settings import Settings
 from scrapy.utils.reactor import is_reactor_installed
 
-from docclass.errors import RunError
+from docclass.errors import InputError, RunError
 from docclass.run import run_of
 from docclass.senders.sender import Summary
 
@@ -64,6 +65,10 @@ class Facade:
             self.stop()
         try:
             return outcome.result()
+        except InputError as error:
+            # The spiders speak of `-a`, which the caller did not type.
+            text = re.sub(r"(?m)^-a: ", f"{type(self).__name__}: ", str(error))
+            raise type(error)(re.sub(r"-a (?=\w+=)", "", text)) from None
         finally:
             self._stop.clear()
 

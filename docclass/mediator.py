@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from os import PathLike, fspath
 from typing import Any, TypeAlias
 
+from scrapy.utils.misc import arg_to_iter
+
 from docclass.errors import InputError
 from docclass.facade import Facade
 from docclass.items import Row
@@ -14,6 +16,7 @@ from docclass.senders.sender import Sender
 from docclass.spiders.shop import ConfiguredShopSpider, ShopSpider
 from docclass.spiders.shop_run import load_shop_class
 from docclass.spiders.shops import ShopsSpider
+from docclass.validation import load_part
 
 # A spider or its class, or the keys of a `[shops.NAME]` table.
 Source: TypeAlias = type[ShopSpider] | ShopSpider | Mapping[str, Any]
@@ -31,7 +34,7 @@ class Mediator(Facade):
         sources: Mapping[str, Source] | Iterable[type[ShopSpider] | ShopSpider],
         *,
         matcher: Matches | str | None = None,
-        merger: Merger | None = None,
+        merger: Merger | str | None = None,
         senders: Sender | Iterable[Sender] = (),
         store: str | PathLike[str] | None = None,
         settings: Mapping[str, Any] | None = None,
@@ -41,10 +44,13 @@ class Mediator(Facade):
         if not (callable(catalogue) or isinstance(catalogue, str | PathLike)):
             # A generator would be empty on the second run.
             catalogue = list(catalogue) if isinstance(catalogue, Iterable) else catalogue
+        merger = load_part(merger)
+        if not isinstance(merger, Merger | None):
+            raise InputError(f"Mediator: {merger!r} is not a Merger. Give rules as Merger(rules).")
         parts = {"catalogue": catalogue, "matcher": matcher, "merger": merger}
         self._arguments = options | {key: part for key, part in parts.items() if part is not None}
         own = {
-            "DOCCLASS_SENDERS": [senders] if isinstance(senders, Sender) else list(senders),
+            "DOCCLASS_SENDERS": list(arg_to_iter(senders)),
             "DOCCLASS_STORE": store and fspath(store),
         }
         super().__init__({**own, **(settings or {})})

@@ -1,9 +1,10 @@
 """What the spiders of both jobs share."""
 
 import re
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
-from scrapy import Spider
+from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from sqlalchemy.exc import DBAPIError
@@ -14,7 +15,7 @@ from docclass.pace import Pace
 from docclass.products.shop_options import WAYS
 from docclass.run import Run
 
-from .custom import init_arguments
+from .custom import build, init_arguments
 
 _TITLE_LENGTH = 200
 
@@ -34,6 +35,10 @@ class SourceSpider(Spider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
+        if name := arguments.pop("_guest", None):
+            guest = build(cls, name, arguments)
+            guest._set_crawler(crawler)
+            return guest
         # scrapyd adds arguments such as `_job`.
         from_scrapyd = {key: arguments.pop(key) for key in list(arguments) if key.startswith("_")}
         named = init_arguments(cls, arguments | from_scrapyd)
@@ -51,6 +56,21 @@ class SourceSpider(Spider):
         if spider.name in ("documents", "shop") and (title := _title(arguments)):
             spider.run.record.details.setdefault("title", title)
         return spider
+
+    @classmethod
+    def _as_guest(cls, crawler: Crawler, name: str, arguments: Mapping[str, Any]) -> Self:
+        """A shop that runs inside another spider's crawl, made through its own `from_crawler`."""
+        return cls.from_crawler(crawler, **arguments, _guest=name)
+
+    @classmethod
+    def handles_request(cls, request: Request) -> bool:
+        """Otherwise `scrapy shell` and `fetch` would start a run for a shop's address."""
+        return False
+
+    def close(self, reason: str) -> Any:  # type: ignore[override]
+        """Scrapy's own calls `closed` on the crawl's spider, which a guest is not."""
+        closed = getattr(self, "closed", None)
+        return closed(reason) if callable(closed) else None
 
     def effective_delay(self, delay: float) -> float:
         """`-s DOWNLOAD_DELAY` replaces a source's delay; a project's setting can only raise it."""

@@ -37,7 +37,6 @@ def init_arguments(kind: type[Spider], arguments: Mapping[str, Any]) -> dict[str
 
 
 def build(kind: type[_Spider], name: str, arguments: Mapping[str, Any]) -> _Spider:
-    """A shop to run inside another spider's crawl."""
     # Scrapy's `__init__` wants the class to have a name, and the user's may not pass one on.
     spider = kind.__new__(kind)
     spider.name = name

@@ -147,6 +147,7 @@ class Client:
             encoding=declared_encoding(response) or self._options.encoding,
             selectors=self._selectors,
             detail=detail,
+            redirected=bool(response.request and response.meta.get("redirect_urls")),
         )
         if len(response.body) <= _READ_IN_PLACE_BYTES and b"%PDF-" not in response.body[:1024]:
             page = read()

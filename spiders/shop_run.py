@@ -23,7 +23,7 @@ from docclass.store.tries import NEVER
 from docclass.text import digest
 
 from .base import SourceSpider
-from .custom import build, init_names, own_settings
+from .custom import init_names, own_settings
 from .shop_links import Links
 from .shop_listing import Listing
 from .shop_rounds import Round
@@ -79,7 +79,7 @@ class Shop:
             values = {key: value for key, value in values.items() if key not in replaced} | layer
         options = ShopOptions.parse(values, "-a" if arguments else name)
         if name == "shop" and options.spider:
-            spider = build(load_shop_class(options.spider), name, arguments)
+            spider = load_shop_class(options.spider)._as_guest(spider.crawler, name, arguments)
         _check(name, spider, options)
         if name == "shop" and (address := options.address):
             name = host_of(address) or Path(address).stem
@@ -139,7 +139,7 @@ class EnrichSpider(SourceSpider):
 
     def _source_for(self, shop: Shop) -> Source:
         if shop.spider is self:
-            return Source(shop.name, self, shop.options, shop.way, self.run)  # type: ignore[arg-type]
+            return Source(shop.name, self, shop.options, shop.way, self.run)
         delay, headers, left_out = own_settings(shop.spider, self.crawler.settings)
         if left_out:
             self.run.say(

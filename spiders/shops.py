@@ -8,7 +8,6 @@ from scrapy.spiderloader import get_spider_loader
 from docclass.errors import InputError, suggest
 from docclass.products.shop_options import WAYS
 
-from .custom import build
 from .shop import ConfiguredShopSpider, ShopSpider
 from .shop_run import EnrichSpider, Shop, is_shop_class, known_keys, load_shop_class
 
@@ -29,7 +28,9 @@ class ShopsSpider(EnrichSpider):
         if own := [key for key in (*WAYS, "spider", "selectors") if key in arguments]:
             raise InputError(f"-a: `{own[0]}` belongs to one shop. Set it in its [shops.NAME].")
         spiders = {
-            name: build(each, name, arguments | keys) if isinstance(each, type) else each
+            name: each
+            if isinstance(each, ShopSpider)
+            else each._as_guest(self.crawler, name, arguments | keys)
             for name, (each, keys) in sources.items()
         }
         # An argument goes to the shops that take it. One that none takes is refused.

@@ -101,7 +101,8 @@ class CrawlingCommand(BaseCommand):
 
     def _create_crawler(self, spidercls: Any) -> Crawler:
         """A crawler whose refusal to start is kept, where Scrapy would log it with a traceback."""
-        crawler: Any = super()._create_crawler(spidercls)  # type: ignore[misc]
+        self._crawler = super()._create_crawler(spidercls)  # type: ignore[misc]
+        crawler: Any = self._crawler
         crawl, crawl_async = crawler.crawl, crawler.crawl_async
 
         def keep(failure: Any) -> None:
@@ -116,7 +117,6 @@ class CrawlingCommand(BaseCommand):
 
         crawler.crawl = lambda *args, **arguments: crawl(*args, **arguments).addErrback(keep)
         crawler.crawl_async = crawl_or_keep
-        self._crawler = crawler
         return self._crawler
 
     def _conclude(self) -> None:

@@ -15,9 +15,9 @@ from scrapy.utils.conf import arglist_to_dict
 from docclass.commands import crawl
 from docclass.commands._base import BaseCommand, refuse
 from docclass.errors import InputError
-from docclass.pace import host_of
 
 if TYPE_CHECKING:
+    from docclass.products.extraction import Page
     from docclass.spiders.shop_probe import Probe
 
 _PRODUCTS_SHOWN = 8
@@ -102,7 +102,7 @@ def _as_shop(probe: "Probe") -> Iterator[str]:
         return
     count = len(page.products)
     how = f", read from {page.method}" if count else ""
-    yield f"\nAs a shop: {count or 'no'} product{'s' * (count != 1)}{how}."
+    yield f"\nAs a shop: {_count(page)}{how}."
     for product in page.products[:_PRODUCTS_SHOWN]:
         price = f"{product.price:.2f} {product.currency or ''}" if product.price else "no price"
         codes = [f"{name} {code}" for name in ("sku", "gtin") if (code := getattr(product, name))]
@@ -116,12 +116,21 @@ def _as_shop(probe: "Probe") -> Iterator[str]:
         yield "  The page says that it found nothing."
     if page.next_url:
         yield f"  Next page: {page.next_url}"
+    if probe.trial:
+        query, found = probe.trial
+        outcome = f"failed: {found}" if isinstance(found, Exception) else f"shows {_count(found)}"
+        yield f"  A search for '{query}' {outcome}."
     if probe.options.browser:
         yield "  Browser: used."
-    elif page.needs_browser:
-        yield "  Browser: needed, as a script draws the page. Check with -a browser=true."
+    elif probe.needs_browser:
+        drawn = "results" if probe.trial else "page"
+        yield f"  Browser: needed, as a script draws the {drawn}. Check with -a browser=true."
     else:
         yield "  Browser: not needed."
+
+
+def _count(page: "Page") -> str:
+    return f"{len(page.products) or 'no'} product{'s' * (len(page.products) != 1)}"
 
 
 def _as_document(probe: "Probe") -> Iterator[str]:
@@ -142,7 +151,10 @@ def _as_document(probe: "Probe") -> Iterator[str]:
 
 
 def _config(probe: "Probe") -> Iterator[str]:
-    host = host_of(probe.url).partition(":")[0]
+    from docclass.products.addresses import site_of
+
+    # The owner's name, as many shops are at loja.NAME or shop.NAME.
+    host = (site_of(probe.url) or "").partition(":")[0]
     label = host.partition(".")[0] if host else Path(probe.url).stem
     name = re.sub(r"[^a-z0-9]+", "-", label.lower()).strip("-")
     if not name[:1].isalpha() or name in ("shop", "shops", "sites", "documents"):
@@ -161,7 +173,7 @@ def _config(probe: "Probe") -> Iterator[str]:
         )
     else:
         yield f"[sites.{name}]\nstart = {_quoted(probe.url)}"
-    if options.browser or (probe.page and probe.page.needs_browser):
+    if options.browser or probe.needs_browser:
         yield "browser = true"
     if options.encoding:
         yield f"encoding = {_quoted(options.encoding)}"

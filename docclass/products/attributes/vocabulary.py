@@ -43,7 +43,7 @@ class Vocabulary:
         for at, word in enumerate(spelt):
             if at < skip_to:
                 continue
-            for phrase, value in self._phrases.get(word, {}).items():
+            for phrase, value in self._phrases[word].items() if word in self._phrases else ():
                 if tuple(spelt[at : at + len(phrase)]) == phrase:
                     skip_to = at + len(phrase)
                     result.append((value, " ".join(words[at:skip_to])))

@@ -91,6 +91,7 @@ def _split_chunk(chunk: str) -> tuple[str, ...]:
     return ("".join(ATOM.findall(chunk)),)
 
 
+@lru_cache(maxsize=1 << 16)
 def singular(word: str) -> str:
     if len(word) > 3 and word[-1] == "s" and word[-2] not in "su" and word.isalpha():
         return word[:-3] + "y" if word.endswith("ies") and len(word) > 5 else word[:-1]

@@ -51,6 +51,8 @@ def conflicts(row: Facts, offer: Facts, vocabulary: Vocabulary) -> Iterator[Conf
 
 
 def _quantities(mine: tuple[Quantity, ...], theirs: tuple[Quantity, ...]) -> Iterator[Conflict]:
+    if mine == theirs:
+        return
     others = [each for each in theirs if not any(map(each.equals, mine))]
     for quantity in mine:
         other = next((each for each in others if quantity.is_comparable(each)), None)

@@ -94,11 +94,13 @@ def _listing(text: str, fields: Iterable[tuple[str, Any]], source: str) -> Listi
 
 
 def _text_of(cell: object) -> str:
+    if isinstance(cell, str):
+        return " ".join(cell[:MAX_TEXT].split())
     if isinstance(cell, Mapping):
         cell = list(cell.values())
     if isinstance(cell, list | tuple):
         cell = " ; ".join(map(cell_text, cell))
-    return cell_text(cell[:MAX_TEXT] if isinstance(cell, str) else cell)[:MAX_TEXT]
+    return cell_text(cell)[:MAX_TEXT]
 
 
 @lru_cache(maxsize=4096)
@@ -180,8 +182,12 @@ _read_cell = lru_cache(maxsize=4096)(read_facts)
 
 def details(listing: Listing) -> str:
     """Its other cells, folded, with a space on each side of every word."""
-    text = " ".join(fold(value) for _, value in listing.cells)
-    return f" {_BREAKS.sub(' ', _JOINTS.sub('', text))} " if text else ""
+    return "".join([_spaced(value) for _, value in listing.cells])
+
+
+@lru_cache(maxsize=4096)
+def _spaced(cell: str) -> str:
+    return f" {_BREAKS.sub(' ', _JOINTS.sub('', fold(cell)))} "
 
 
 _JOINTS = re.compile(r"(?<=\w)[-/'](?=\w*\d)|(?<=\d)[-/]")

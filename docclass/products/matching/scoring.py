@@ -111,11 +111,12 @@ def in_market(pairs: Pairs, contest: Contest, odds: Floats) -> Floats:
     hits, tries = (sum_in_group(pairs.source, each * 1.0) for each in (chance * first, first))
     stocked = (hits + _ASSUMED_ROWS * overall) / (tries + _ASSUMED_ROWS)
     crowded = _crowded(pairs, contest, chance)
-    odds = odds + first * (_STOCKED * (stocked - USUAL_SHARE) + _CROWDED_FIRST * crowded)
+    odds = odds.copy()
+    odds += first * (_STOCKED * (stocked - USUAL_SHARE) + _CROWDED_FIRST * crowded)
     # Good company makes a pair likely. Only its own evidence makes it sure.
     lift = first * _WELL_STOCKED * np.maximum(stocked - _FULL_SHARE, 0)
     lift += further * (_FURTHER_OFFER + _CROWDED_FURTHER * crowded)
-    odds = np.minimum(odds + lift, np.maximum(odds, _LIKELY))
+    odds += np.minimum(lift, np.maximum(_LIKELY - odds, 0))
     # Names that agree in all but a year, a size or a pack are siblings, however rare their words.
     odds[(pairs.said("sibling_name") > 0.4) & (odds > _UNLIKELY)] = _UNLIKELY
     odds[_is_one_of_several(pairs, contest, crowded) & (odds > _LIKELY)] = _LIKELY

@@ -11,8 +11,8 @@ from .parallel import in_threads
 from .words import UNSEEN_TEXTS
 
 # Postings read for one text. Its rarest n-grams come first, so a large table costs no more a text.
-_BUDGET = 4000
-_FOUND, _KEPT = 12, 5
+_BUDGET = 3000
+_FOUND, _KEPT = 9, 5
 _FLOOR, _ALIKE = 0.1, 0.38
 _LARGE_POOL = 10_000
 _HASH_BITS = 22

@@ -126,3 +126,36 @@ def test_too_many_tags(monkeypatch):
 def test_nesting():
     assert len(extract("<div>" * 1500 + CARD).products) == 1
     assert "nested" in extract("<div>" * 50_000 + CARD).problem
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (f"<h1>Estamos em manutenção</h1>{ABOUT * 2}", "out of order"),
+        ("<p>Something went wrong. Please try again later.</p>", "out of order"),
+        ("<h1>Você tem mais de 18 anos?</h1><a href=/sim>Sim</a>", "age"),
+        (f"<h1>Search</h1>{ABOUT * 2}<p>Something went wrong.</p>", None),
+        ("<h1>Nenhum produto encontrado</h1><p>Tente novamente mais tarde.</p>", None),
+        (f"<h1>Are you over 18?</h1>{CARD}", None),
+    ],
+)
+def test_what_stands_in_for_the_products_is_named(body, cause):
+    problem = extract(body).problem
+    assert cause in problem if cause else problem is None
+
+
+def test_a_bare_product_page_is_known_by_the_redirect_that_led_to_it():
+    others = "".join(
+        f'<div><a href="/v?id={n}"><img src="/{n}.jpg">Branco {n}</a> $1{n}.00</div>'
+        for n in range(3)
+    )
+    own = "<div><h1>Tinto Reserva</h1><b>$49.00</b><button>Buy</button></div>"
+    sieve = "<div><h1>Tinto Reserva</h1><p>$49.00</p></div>"
+    one, many = (
+        extract_page(
+            f"{top}<div>{others}</div>".encode(), "https://shop.test/v?id=7", redirected=True
+        )
+        for top in (own, sieve)
+    )
+    assert [(each.name, each.price) for each in one.products] == [("Tinto Reserva", 49)]
+    assert [each.price for each in many.products] == [10, 11, 12]

@@ -24,11 +24,13 @@ def extract_page(
     encoding: str | None = None,
     selectors: Selectors | None = None,
     detail: bool = False,
+    redirected: bool = False,
 ) -> Page:
     """The products in a reply. Bad bytes give a `problem`, never an exception.
 
     With `detail`, the page is known to be one product's, and only that product and its variants
-    are returned. `encoding` is what the server or the user declares.
+    are returned. `redirected` says that it may be: another address led here. `encoding` is what
+    the server or the user declares.
     """
     if b"%PDF-" in body[:1024] and not body.lstrip().startswith((b"<", b"{", b"[")):
         return read_price_list(body, url)
@@ -47,4 +49,4 @@ def extract_page(
         return Page(problem=f"The page has more than {MAX_TAGS:,} tags.")
     if nests_deeper_than(source, MAX_NESTING):
         return Page(problem=f"The page's tags are nested more than {MAX_NESTING:,} deep.")
-    return read_shop_page(source, url, selectors or Selectors(), detail)
+    return read_shop_page(source, url, selectors or Selectors(), detail, redirected)

@@ -23,9 +23,11 @@ from docclass.products.records import ScrapedProduct
 _Found = tuple[list[ScrapedProduct], Method | None]
 
 
-def read_shop_page(source: str, url: str, selectors: Selectors, detail: bool) -> Page:
+def read_shop_page(
+    source: str, url: str, selectors: Selectors, detail: bool, redirected: bool
+) -> Page:
     root = LexborHTMLParser(source).root
-    return _ShopPage(root, url, selectors).read(detail) if root else Page()
+    return _ShopPage(root, url, selectors).read(detail, redirected) if root else Page()
 
 
 class _ShopPage:
@@ -52,10 +54,10 @@ class _ShopPage:
         self._cards = find_cards(root, self._shown, self._reader, self._regions)
         self._says_empty = signs.says_empty(self._shown, self._regions)
 
-    def read(self, detail: bool) -> Page:
+    def read(self, detail: bool, redirected: bool) -> Page:
         root, shown, selectors = self._root, self._shown, self._selectors
         products, method = ([], None) if detail else self._selected()
-        is_single = not products and (detail or self._is_about_one())
+        is_single = not products and (detail or self._is_about_one(redirected))
         if is_single:
             products, method = self._single()
         elif not products and not selectors.product:
@@ -69,13 +71,15 @@ class _ShopPage:
             following = signs.next_url(root, self._links)
         says_empty = self._says_empty and not (is_single and products)
         is_blank = not (products or says_empty or challenge)
+        is_drawn = is_blank and signs.needs_browser(root, shown, self._regions)
         return Page(
             tuple(products),
             next_url=None if is_single else following,
             method=method if products else None,
-            needs_browser=is_blank and signs.needs_browser(root, shown, self._regions),
+            needs_browser=is_drawn,
             says_empty=says_empty,
             challenge=challenge,
+            problem=signs.obstacle(shown, self._regions) if is_blank and not is_drawn else None,
         )
 
     @cached_property
@@ -108,7 +112,7 @@ class _ShopPage:
     def _is_main(self, item: Item) -> bool:
         return item.node is None or self._regions.place(item.node) != Place.ELSEWHERE
 
-    def _is_about_one(self) -> bool:
+    def _is_about_one(self, redirected: bool) -> bool:
         """A search with one hit often leads straight to that product's page."""
         results = [card for card in self._cards if card.place == Place.MAIN]
         if own := self._own_items:
@@ -127,7 +131,7 @@ class _ShopPage:
             return False
         if "price" in self._graph:
             return True
-        return self._page.is_offer(results, self._url, "@type" in self._graph)
+        return self._page.is_offer(results, self._url, "@type" in self._graph, redirected)
 
     @cached_property
     def _free(self) -> list[tuple[Item, Method]]:

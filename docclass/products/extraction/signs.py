@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 from docclass.products.extraction.dom import Links, Node, hints, lineage, text_of
 from docclass.products.extraction.regions import Place, Regions
 from docclass.products.extraction.shown import Shown, is_hidden
-from docclass.products.extraction.wording import BOT_WALL, NEXT, NOTHING_FOUND
+from docclass.products.extraction.wording import AGE_CHECK, BOT_WALL, NEXT, NOTHING_FOUND, OUTAGE
 
 _PAGER = re.compile(r" (?:pagina\w+|pager|paging|pages?) ")
 _NOT_A_PAGER = re.compile(r" (?:carousel|slider|slick|swiper|owl|gallery|disabled|reviews?) ")
@@ -103,6 +103,22 @@ def is_challenge(root: Node, shown: Shown) -> bool:
     return (
         len(shown.text) < 300 and len(root.css("a[href]")) < 4 and bool(root.css_first(_CAPTCHAS))
     )
+
+
+def obstacle(shown: Shown, regions: Regions) -> str | None:
+    """For a page without products: what its main heading says is there in their place."""
+    causes = {
+        OUTAGE: "The shop says that it is out of order.",
+        AGE_CHECK: "The shop asks the visitor's age, which docclass does not answer.",
+    }
+    for wording, cause in causes.items():
+        for found in wording.finditer(shown.text):
+            node = shown.node_at(found.start())
+            # Themes keep such words in every page, for a script to show.
+            is_headline = any(part.tag == "h1" for part in lineage(node))
+            if (is_headline or len(shown.text) < 300) and regions.place(node) == Place.MAIN:
+                return cause
+    return None
 
 
 def needs_browser(root: Node, shown: Shown, regions: Regions) -> bool:

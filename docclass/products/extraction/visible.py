@@ -72,7 +72,7 @@ class ProductPage:
         at = self._tags.index(best)
         return self._shown.price(self._tags[at : at + 2])
 
-    def is_offer(self, cards: list[Card], url: str, is_claimed: bool) -> bool:
+    def is_offer(self, cards: list[Card], url: str, is_claimed: bool, redirected: bool) -> bool:
         """Whether a page with no markup is one product's, and any cards on it are extras."""
         if self._best is None:
             return False
@@ -83,12 +83,10 @@ class ProductPage:
         names = "".join(map(hints, islice(lineage(self._best.node), 3)))
         title = words_of(self.name)
         is_addressed = len(title & slug_of(url)) > max(2, len(title) / 2)
-        signs = [
-            is_claimed,
-            is_addressed,
-            self._has_buy_button(set(held)),
-            bool(self.labelled_sku()),
-        ]
+        can_buy = self._has_buy_button(set(held))
+        has_code = bool(self.labelled_sku() or (redirected and self._labelled(_LOOSE_SKU_LABEL)))
+        # Forms redirect to their results too, but those have no button or code outside the cards.
+        signs = [is_claimed, is_addressed, can_buy, has_code, redirected and (can_buy or has_code)]
         return sum(signs) + bool(PRICE_HINT.search(names)) >= (2 if cards else 1)
 
     @cached_property

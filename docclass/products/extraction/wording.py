@@ -63,6 +63,19 @@ BOT_WALL = _any(
     r"não (?:sou|é) um robô|você é (?:um )?humano|verificação de segurança|human verification",
     r"requested url was rejected|too many requests",
 )
+OUTAGE = _any(
+    r"(?:under|for|in|undergoing|scheduled) maintenance|maintenance mode|be back (?:soon|shortly)",
+    r"(?:service|site|store|shop|search) (?:is )?(?:temporarily |currently )?unavailable",
+    r"something went wrong|an? (?:\w+ )?error (?:has )?occurred|internal server error",
+    r"try again later",
+    r"error establishing a database|em manutenção|en mantenimiento|voltamos (?:já|logo|em breve)",
+    r"(?:serviço|site|loja|busca|pesquisa) (?:está )?(?:temporariamente )?indisponível",
+    r"ocorreu um erro|erro interno|algo deu errado|tente (?:novamente )?mais tarde",
+)
+AGE_CHECK = _any(
+    r"(?:tem|é) (?:mais|maior) de (?:18|idade)[^.?\n]{0,20}\?|confirme (?:a )?sua idade",
+    r"are you (?:over |at least )?(?:18|19|21|of legal)|(?:verify|confirm) your age",
+)
 NEXT = _any(
     r"(?:go to )?next(?: page| \d+| results)?"
     r"|(?:página )?(?:próxim[ao]|seguinte|siguiente)(?: página)?",

@@ -62,7 +62,7 @@ def filled_columns(item: object) -> Iterable[str]:
 
 
 def is_price(column: str) -> bool:
-    return role(column) == "price" or key(column).startswith("match_price")
+    return role(column) == "price" or not {"price", "preco"}.isdisjoint(key(column).split("_"))
 
 
 def flat_text(cell: object) -> str:

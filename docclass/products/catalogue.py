@@ -1,18 +1,25 @@
 """The user's catalogue, from a file, a SQL query or their own code."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
 
 from docclass.errors import InputError, suggest
-from docclass.products.columns import HEADERS, column_for, is_output, name_columns
+from docclass.products.columns import HEADERS, column_for, is_output, name_columns, role
 from docclass.products.identity import derive_ids
 from docclass.products.records import ModelTuple
 from docclass.tables import Dialect, Table, cell_text, read_table, table_of
 from docclass.tables.query import is_database_url, read_query
 
 __all__ = ["Catalogue", "CatalogueSource", "load_catalogue"]
+
+_TOTAL = re.compile(
+    r"(?:(?:sub[- ]?|grand |valor )?tota(?:ls?|is)|soma)(?: geral| (?:d[aeo]s?|em|of) \w+)?"
+    r"(?: ?:(?: ?\d[\d.,]*(?: \w+)?)?)?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +111,7 @@ def _of_table(
     if not table.rows:
         raise InputError(f"{table.name} has a header and no rows. {table.columns_found()}")
     names = [" ".join(filter(None, (cell_text(row[part]) for part in parts))) for row in table.rows]
+    names = ["" if _is_total(row) else name for name, row in zip(names, table.rows, strict=True)]
     if not any(names):
         raise InputError(
             f"{table.name}: the column '{parts[0]}' is empty in every row. "
@@ -114,6 +122,22 @@ def _of_table(
         rows = [{column: row[column] for column in columns} for row in rows]
     models = map(ModelTuple, _ids(table, names, id_column), names, rows)
     return Catalogue(columns, tuple(models), table.dialect, tuple(parts))
+
+
+def _is_total(row: Mapping[str, Any]) -> bool:
+    """A line that sums the others: it says "Total", and has no code and no other word."""
+    if not any(isinstance(cell, str) and _TOTAL.fullmatch(cell.strip()) for cell in row.values()):
+        return False
+    others = (
+        (column, text)
+        for column, cell in row.items()
+        if not is_output(column) and column != "offers"
+        if (text := cell_text(cell)) and not _TOTAL.fullmatch(text)
+    )
+    return not any(
+        role(column) in ("id", "sku", "gtin") or re.search(r"[^\W\d_]{2}", text)
+        for column, text in others
+    )
 
 
 def _name_parts(
@@ -145,6 +169,11 @@ def _ids(table: Table, names: Sequence[str], id_column: str | None) -> list[str]
     else:
         column = _asked_for(table, "id_column", id_column) if id_column else None
     typed = [cell_text(row[column]) if column else "" for row in table.rows]
+    # Subtotals often have their label in the first column.
+    typed = [
+        code if name or not _TOTAL.fullmatch(code) else ""
+        for code, name in zip(typed, names, strict=True)
+    ]
     _refuse_repeats(table.name, typed, table.lines)
     # A product that has no code yet is still a row.
     lacking = [place for place, model_id in enumerate(typed) if not model_id]

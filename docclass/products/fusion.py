@@ -106,7 +106,7 @@ class Merger:
             row |= {f"match_{name}": best[name] for name in ("score", "reason", *_OFFER_FIELDS)}
             row["match_status"] = ranked[0].verdict
         else:
-            nameless = "" if model.name else "The row has no name."
+            nameless = "" if model.name else "The row names no product."
             reason = nameless or why or _REASONS.get(unmatched, "")
             row |= {"match_status": unmatched, "match_reason": reason}
         if self.mode == "per_source":

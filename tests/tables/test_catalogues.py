@@ -186,3 +186,15 @@ def test_any_bytes_give_distinct_rows_or_a_message(tmp_path_factory, pieces):
         assert "fuzz.csv" in str(error)
     else:
         assert len({model.id for model in models}) == len(models) > 0
+
+
+def test_totals_are_kept_as_rows_and_name_no_product(tmp_path):
+    path = tmp_path / "stock.csv"
+    path.write_text(
+        "Código;Descrição;Marca;Preço\n1;Total;;9,90\nSubtotal;;;9,90\n;Total;Colgate;5,00\n"
+        ";Total 12;;5,00\nSubtotal;;;10,00\n;TOTAL GERAL;;R$ 19,90\n;Total: 3 itens;;\n",
+        "cp1252",
+    )
+    models = load_catalogue(path).models
+    assert [model.name for model in models] == ["Total", "", "Total", "Total 12", "", "", ""]
+    assert models[5].fields["Descrição"] == "TOTAL GERAL"

@@ -11,6 +11,7 @@ from docclass.products.candidates import CandidateSource, load_candidates
 from docclass.products.catalogue import Catalogue, CatalogueSource, load_catalogue
 from docclass.products.fusion import Merger
 from docclass.products.records import Decision, Match, MatchStatus, ModelTuple, ScrapedProduct
+from docclass.products.thrift import differs
 from docclass.tables import Dialect
 
 Unmatched = Mapping[str, tuple[MatchStatus, str]]
@@ -49,6 +50,20 @@ class Obedient:
             (pair.model.id, pair.product.url): pair
             for pair in pairs
             if answers.get((pair.model.id, pair.product.url), True)
+        }
+        # A no to a case of six holds for the same case at every other shop.
+        refused = {
+            (row, offers[url].name.casefold())
+            for (row, url), same in answers.items()
+            if not same and url in offers
+        }
+        kept = {
+            ids: pair
+            for ids, pair in kept.items()
+            if ids in answers
+            or pair.verdict != "review"
+            or (ids[0], pair.product.name.casefold()) not in refused
+            or not differs(pair.model, pair.product)
         }
         forced = {
             (row, url): Match(rows[row], offers[url], 1.0, "matched", "You confirmed this offer.")

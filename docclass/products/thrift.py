@@ -3,11 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import fields, replace
+from functools import cache
 
+from docclass.products.attributes.facts import read_facts
 from docclass.products.attributes.quantities import read_measures
+from docclass.products.attributes.vocabulary import Vocabulary
 from docclass.products.attributes.words import fold
 from docclass.products.columns import key, role
 from docclass.products.matching import PLAUSIBLE, plausibility
+from docclass.products.matching.conflicts import conflicts
 from docclass.products.records import ModelTuple, ScrapedProduct
 from docclass.products.rules import sold_out
 from docclass.tables import is_blank
@@ -15,12 +19,15 @@ from docclass.tables import is_blank
 MAX_PAGES_OPENED = 3
 # From here up, a result is as good as found, and neither its rivals nor its barcode are needed.
 CONVINCING = 0.8
+# What a result lacks when it is another size or vintage of the row.
+VARIANT = "variant"
 
 _RIVAL_MARGIN = 0.1
 _PATIENCE = 6
 _WORTHWHILE_SHARE = 0.15
 _SECOND_LOOK_EVERY = 25
 _FIELDS = tuple(field.name for field in fields(ScrapedProduct))
+_vocabulary = cache(Vocabulary)
 
 
 class Payoff:
@@ -78,7 +85,14 @@ def lacks(
         decides = role(column) == "gtin" and not sure
         if (empty or decides) and (role(column) or key(column)) not in known:
             missing.add(f"column {column}")
-    return missing
+    # Another vintage or pack fills no cell. Its page helps only if it also lists the right one.
+    return {VARIANT} if missing and not sure and differs(model, product) else missing
+
+
+def differs(model: ModelTuple, product: ScrapedProduct) -> bool:
+    """Whether the names rule each other out, as two sizes do."""
+    words = _vocabulary()
+    return any(conflicts(read_facts(model.name, words), read_facts(product.name, words), words))
 
 
 def completed(known: ScrapedProduct, fresh: ScrapedProduct) -> ScrapedProduct:

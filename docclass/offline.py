@@ -69,7 +69,6 @@ class MatchJob:
             answers = decisions.load(catalogue.models, products)
             if stored:
                 result = stored.match(matcher, merger, answers)
-                _mark_unreached(store, catalogue, result.rows)
             else:
                 result = match(
                     catalogue, products, matcher=matcher, merger=merger, decisions=answers
@@ -151,19 +150,6 @@ def _stored(store: Store, catalogue: Catalogue) -> Findings:
             "catalogue, crawl a shop first, or set DOCCLASS_STORE to the store of that crawl."
         )
     return Findings(store, catalogue)
-
-
-def _mark_unreached(store: Store, catalogue: Catalogue, rows: Sequence[Row]) -> None:
-    """A shop that was asked about only some of the rows may well sell the others."""
-    for source in tries.sources(store):
-        asked = tries.load(store, source, catalogue.models)
-        for model, row in zip(catalogue.models, rows, strict=True):
-            if asked and model.name and model.id not in asked:
-                if row["match_status"] == "not_found":
-                    reason = f"{source}: no run has reached this row yet."
-                    row.update(match_status="untried", match_reason=reason)
-                if row.get(column := f"match_status_{source}") == "not_found":
-                    row[column] = "untried"
 
 
 def _require_dates(merger: Merger, products: Sequence[ScrapedProduct]) -> None:

@@ -27,6 +27,7 @@ from docclass.workers import WorkerError
 
 from .base import SourceSpider
 from .shop_client import Client, Miss, declared_encoding
+from .shop_search import fill
 from .shop_sitemap import sitemap_entries
 
 _KEYS = ("browser", "encoding", "selectors", "timeout", "delay")
@@ -61,8 +62,15 @@ class Probe:
     crawl_delay: float | None = None
     page: Page | None = None
     document: Document | None = None
+    # The words and the result of a trial search, if the best way in is a search on another page.
+    trial: tuple[str, Page | Miss] | None = None
     # The best first.
     ways: list[WayIn] = field(default_factory=list)
+
+    @property
+    def needs_browser(self) -> bool:
+        page = self.trial[1] if self.trial else self.page
+        return isinstance(page, Page) and page.needs_browser
 
 
 class ProbeSpider(SourceSpider):
@@ -79,6 +87,7 @@ class ProbeSpider(SourceSpider):
             except Miss as miss:
                 self.probe.miss = miss
             self.probe.ways = await self._ways(response)
+            await self._try_search()
         return
         yield
 
@@ -138,6 +147,26 @@ class ProbeSpider(SourceSpider):
         if "{query}" not in template and (lists or (page and page.needs_browser)):
             ways.append(WayIn("listing", url))
         return list(dict.fromkeys(ways))
+
+    async def _try_search(self) -> None:
+        """A plain home page says nothing of the results, which a script may draw."""
+        probe = self.probe
+        way = next((way for way in probe.ways if way.allowed), None)
+        is_results = "{query}" in probe.url or _QUERY_IN_URL.search(probe.url)
+        if (
+            not (way and way.key == "search" and probe.page and self._client.owns(way.address))
+            or is_results
+        ):
+            return
+        names = " ".join(product.name for product in probe.page.products[:1])
+        query = max(re.findall(r"[^\W\d_]+", names), key=len, default="a")
+        try:
+            response = await self._client.follow(
+                fill(way.address, query, probe.options.encoding or "utf-8")
+            )
+            probe.trial = query, await self._client.read(response, detail=False)
+        except Miss as miss:
+            probe.trial = query, miss
 
     async def _platform(self, response: Response) -> list[WayIn]:
         """Shopify and WooCommerce list every product, hundreds at a time."""

@@ -10,7 +10,7 @@ from scrapy import Request
 from scrapy.http import HtmlResponse, Response
 
 from docclass.products.forms import SearchForm, find_search_form
-from docclass.products.queries import Queries
+from docclass.products.queries import Narrowing, Queries
 from docclass.products.records import ModelTuple
 from docclass.products.thrift import CONVINCING
 
@@ -64,9 +64,10 @@ class Search(Way):
 
     def __init__(self, source: Source, models: Sequence[ModelTuple]) -> None:
         super().__init__(source, models)
-        self._queries = Queries(models)
+        self._queries, self._narrowing = Queries(models), Narrowing()
         self._queries_by_results: dict[int, set[str]] = {}
         self._ever_plausible = False
+        self._fruitful: tuple[str, ModelTuple] | None = None
 
     async def ask(self, query: str) -> Response:
         raise NotImplementedError
@@ -75,7 +76,10 @@ class Search(Way):
         payoff = self.source.payoff
         misses: list[Miss | None] = []
         best, reason_to_go_on = 0.0, ""
-        for step, (style, query) in enumerate(self._queries.ladder(model)):
+        counts: dict[str, int] = {}
+        for style, query in self._queries.ladder(model):
+            if self._narrowing.is_futile(query, counts):
+                continue
             if reason_to_go_on and not payoff.worth(reason_to_go_on):
                 break
             results = await self._first_page(query, model)
@@ -87,6 +91,13 @@ class Search(Way):
                 raise results.miss
             best = max(best, score)
             misses.append(results.miss)
+            count = 0 if results.suggestions else len(results.products)
+            self._narrowing.note(query, count, counts)
+            is_cut = bool(results.next_url) or self._narrowing.may_be_cut(count)
+            if not (results.miss or results.next_url):
+                counts[query] = count
+            if results.products:
+                self._fruitful = query, model
             self._ever_plausible |= bool(score)
             # If the whole name brings something plausible, fewer words will not do better.
             if best >= CONVINCING or (score and style == "whole"):
@@ -96,10 +107,22 @@ class Search(Way):
             elif results.products and not self._shown_for_anything(query, results):
                 reason_to_go_on = "query after wrong results"
             else:
-                reason_to_go_on = "one more query" if step + 1 >= _SURE_QUERIES else ""
+                reason_to_go_on = "one more query" if len(misses) >= _SURE_QUERIES else ""
+            if reason_to_go_on and is_cut:
+                # The product may be among those that did not fit, so this pays off more often.
+                reason_to_go_on += ", cut short"
         # One clear answer shows that the shop did search.
         if misses and misses[0] and all(misses):
             raise misses[0]
+
+    async def has_gone_silent(self) -> bool:
+        if self._fruitful is None:
+            return False
+        query, model = self._fruitful
+        try:
+            return not (await self.source.results(await self.ask(query), model)).products
+        except Miss:
+            return True
 
     def fault(self) -> str | None:
         groups = list(self._queries_by_results.values())

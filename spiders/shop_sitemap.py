@@ -78,7 +78,8 @@ class SitemapWay(Way):
             except Miss as miss:
                 misses.append(miss)
                 continue
-            best = max([best, *(plausibility(model, product) for product in products)])
+            possible = (product for product in products if not thrift.differs(model, product))
+            best = max([best, *(plausibility(model, product) for product in possible)])
         if misses := misses + ([self._gap] if self._gap else []):
             raise min(misses, key=lambda miss: isinstance(miss, Unclear))
 

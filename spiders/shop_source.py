@@ -223,6 +223,8 @@ class Source:
         if not handover and not any(map(self.payoff.worth, sorted(missing))):
             return
         found = await self.complete(product, handover)
+        if thrift.VARIANT in missing:
+            found = [product for product in found if not thrift.differs(model, product)]
         for each in missing:
             self.payoff.note(each, gained=any(each not in lacks(product) for product in found))
 

@@ -27,6 +27,8 @@ MAX_FAILED_ROWS = 10
 MAX_UNCLEAR_ROWS = 30
 
 _PROBLEMS_A_SHOP = 5
+# After so many rows in a row with a silent page, the shop must show that it still answers.
+_SILENT_ROWS = 3
 
 
 class Visit:
@@ -35,6 +37,9 @@ class Visit:
         self._run = source.run
         self._misses: dict[str, Miss] = {}
         self._unclear: list[ModelTuple] = []
+        # The rows taken as absent, for a silent page, since the shop last showed a product.
+        self._silent: list[ModelTuple] = []
+        self._check_at = _SILENT_ROWS
         self._bad_rows = 0
         self._last_miss: Miss | None = None
         self._given_up: Miss | None = None
@@ -68,6 +73,8 @@ class Visit:
         for fault in await asyncio.gather(*workers, return_exceptions=True):
             if fault:
                 raise fault
+        if self._silent:
+            await self._check_silence()
         self._conclude(finished=not self._run.stopping)
 
     def _rows_at_once(self) -> int:
@@ -113,6 +120,10 @@ class Visit:
             else:
                 self._bad_rows = 0
                 self._round.finish([model], "done", searched=searched)
+                if searched and client.sent > sent:
+                    self._silent.clear()
+            if len(self._silent) >= self._check_at:
+                await self._check_silence()
             self._row_done()
             # Rows that need no request must not keep the other shops waiting.
             await asyncio.sleep(0)
@@ -144,12 +155,30 @@ class Visit:
                 raise failure
         return must_search
 
+    async def _check_silence(self) -> None:
+        """A shop that has broken in mid-run looks like one that has none of the rows."""
+        rows, self._silent = self._silent, []
+        try:
+            if not await self._way.has_gone_silent():
+                # It just lacks many rows, so the checks grow rarer.
+                self._check_at *= 2
+                return
+        except Stopped:
+            return
+        miss = Miss("failed", "it stopped showing products during the run. Run it again later")
+        self._given_up = miss
+        self._round.finish(rows, miss.kind, miss.reason)
+        failed = {model.id for model in rows}
+        self._misses |= dict.fromkeys(failed, miss)
+        self._unclear = [model for model in self._unclear if model.id not in failed]
+
     def _note_miss(self, model: ModelTuple, miss: Miss, *, costly: bool) -> None:
         unclear = isinstance(miss, Unclear)
         self._misses[model.id] = miss
         self._unclear += [model] * unclear
         if unclear and self._source.has_products and not self._source.says_when_empty:
             self._bad_rows = 0
+            self._silent.append(model)
             self._round.finish([model], "done", searched=True)
             return
         self._round.finish([model], miss.kind, self._why(miss))

@@ -31,6 +31,10 @@ class Way:
         """Pass on the offers that may be this row. Raises Miss if one may have been missed."""
         raise NotImplementedError
 
+    async def has_gone_silent(self) -> bool:
+        """Whether a request that brought products earlier in this run now brings none."""
+        return False
+
     def fault(self) -> str | None:
         """Why, in hindsight, finding nothing here meant nothing."""
         return None

@@ -14,6 +14,10 @@ _FOLDERS = re.compile(
     re.IGNORECASE,
 )
 _SEPARATORS = re.compile(r"[\W_]+")
+# An address spells "0,75 L" as 0-75l, and "1,5 kg" as 1-5kg.
+_LOST_COMMA = re.compile(
+    r"(?:(?<=\b0) (?=\d{1,3} ?(?:l|kg)\b)|(?<=\b[12]) (?=5 ?(?:l|kg)\b))", re.I
+)
 _WORD = re.compile(r"\b[^\W\d_]{3,}\b")
 
 
@@ -39,7 +43,7 @@ def url_words(url: str) -> str:
         for step in steps
         if not _FOLDERS.fullmatch(step)
     ]
-    texts = [text for text in texts if any(map(str.isalpha, text))]
+    texts = [_LOST_COMMA.sub(",", text) for text in texts if any(map(str.isalpha, text))]
     # Earlier steps are mostly categories, unless the last is too short to be a whole name.
     return texts[-1] if texts and texts[-1].count(" ") >= 2 else " ".join(texts[-2:])
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from docclass.products.attributes import gtin, model_codes
@@ -19,7 +19,15 @@ _WORD = re.compile(r"[^\W_]+(?:['’&][^\W_]+)*")
 _AFTERTHOUGHT = re.compile(r"\b(?:for|with|in|w/|para|com)\b|[,|(]| - ", re.IGNORECASE)
 _CODE_HEADERS = re.compile(r"mpn|part.?n|model", re.IGNORECASE)
 # The share of rows that each style is expected to find, until a shop shows otherwise.
-_EXPECTED = {"whole": 0.9, "code": 0.6, "short": 0.5, "ends": 0.45, "rare": 0.4, "barcode": 0.1}
+_EXPECTED = {
+    "whole": 0.9,
+    "code": 0.6,
+    "short": 0.5,
+    "ends": 0.45,
+    "rare": 0.4,
+    "brand": 0.3,
+    "barcode": 0.1,
+}
 _WEIGHT_OF_EXPECTATION = 5
 
 
@@ -66,6 +74,7 @@ class Queries:
             "short": " ".join(words[:3]),
             "ends": " ".join(dict.fromkeys([*words[:1], *kind])),
             "rare": min(words[:3], key=lambda word: self._rows_with[fold(word)], default=""),
+            "brand": words[0] if words else "",
             "barcode": _barcode(model),
         }
         return {style: query for style, query in styles.items() if query}
@@ -78,6 +87,39 @@ class Queries:
         # A shop that writes "Qta." finds nothing for "Quinta".
         whole = [word for word in words if fold(word) not in _unreliable()[1]]
         return whole if len(whole) >= 2 else words
+
+
+class Narrowing:
+    """In a shop that wants every word, adding words to a query cannot find anything more."""
+
+    def __init__(self) -> None:
+        self._wants_every_word = False
+        self._longest_page = 0
+
+    def note(self, query: str, count: int, earlier: Mapping[str, int]) -> None:
+        """`earlier` has the number of results of each query that this row has made."""
+        self._longest_page = max(self._longest_page, count)
+        self._wants_every_word |= any(
+            _within(query, other) if count else _within(other, query)
+            for other, found in earlier.items()
+            if bool(found) != bool(count)
+        )
+
+    def may_be_cut(self, count: int) -> bool:
+        return count >= max(self._longest_page, 1)
+
+    def is_futile(self, query: str, earlier: Mapping[str, int]) -> bool:
+        return self._wants_every_word and any(
+            # Some engines do not index short words.
+            len(other) > 3 and _within(other, query) and not self.may_be_cut(count)
+            for other, count in earlier.items()
+        )
+
+
+def _within(part: str, query: str) -> bool:
+    """Word for word, as some shops look for the query as one phrase."""
+    short, long = (" ".join(_WORD.findall(fold(text))) for text in (part, query))
+    return short != long and f" {short} " in f" {long} "
 
 
 @cache

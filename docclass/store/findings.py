@@ -59,6 +59,10 @@ class Findings:
         unmatched = {model.id: self._why_none(model, self._tries) for model in models}
         dialect, sources = self._catalogue.dialect, self._tries
         rows = merged_rows(models, pairs, merger, unmatched, dialect=dialect, sources=sources)
+        for model, row in zip(models, rows, strict=True):
+            # A doubtful offer must not pass for the best that all the shops have.
+            if row["match_status"] == "review" and (gap := unmatched[model.id][1]):
+                row["match_reason"] = f"{row['match_reason']} {gap}"
         if merger.mode == "per_source":
             for model, row in zip(models, rows, strict=True):
                 for name in sources:
@@ -101,7 +105,9 @@ class Findings:
         return pair
 
     def _why_none(self, model: ModelTuple, sources: Iterable[str]) -> tuple[MatchStatus, str]:
-        states = {name: state for name in sources if (state := self._state(name, model))}
+        # A shop that was asked about only some of the rows may well sell the others.
+        asked = (name for name in sources if self._crawled or self._tries[name])
+        states = {name: self._tries[name].get(model.id, _NOT_REACHED) for name in asked}
         for status in _WORST_FIRST:
             reasons = [
                 f"{name}: {state.reason or _NOT_REACHED.reason}."

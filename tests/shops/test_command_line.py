@@ -157,3 +157,17 @@ def test_probe_says_when_a_page_is_forbidden(site, tmp_path):
     site.pages["/robots.txt"] = "User-agent: *\nDisallow: /"
     assert "forbids this page" in docclass("probe", site.url, cwd=tmp_path, status=1).stdout
     assert site.asked == []
+
+
+def test_probe_tries_the_search_that_it_recommends(site, tmp_path):
+    site.pages |= {
+        "/": f"<form action=/search><input name=q></form>{product(NAMES[3], 5)}",
+        "/search": "<div id=app></div><script src=/app.js></script>",
+    }
+    told = docclass("probe", f"{site.url}/", cwd=tmp_path).stdout
+    assert "A search for 'Cavalo' shows no products" in told
+    config = tomllib.loads(told.partition("For docclass.toml:")[2])
+    assert config["shops"]["my-source"] == {
+        "search": site.url + "/search?q={query}",
+        "browser": True,
+    }

@@ -10,7 +10,7 @@ from docclass import ModelTuple
 from docclass.products.addresses import site_of, url_words
 from docclass.products.forms import find_search_form
 from docclass.products.nearest import nearest
-from docclass.products.queries import MAX_QUERY_CHARACTERS, Queries
+from docclass.products.queries import MAX_QUERY_CHARACTERS, Narrowing, Queries
 from docclass.products.scraped import as_dict, as_product
 from docclass.products.thrift import Payoff
 
@@ -133,3 +133,25 @@ def test_a_fruitless_request_is_still_tried_now_and_then():
     assert 10 < made < 40
     payoff.note("next page", gained=True)
     assert payoff.worth("next page")
+
+
+def test_more_words_are_futile_only_once_the_shop_has_shown_that_it_wants_them_all():
+    narrowing, name = Narrowing(), "Acme Cordless Drill ZX-4410"
+    assert not narrowing.is_futile(name, {"ZX-4410": 0})
+    narrowing.note("Bolt", 10, {"Bolt Hammer": 0})
+    assert narrowing.is_futile(name, {"ZX-4410": 0})
+    assert narrowing.is_futile(name, {"Acme": 4})
+    assert not narrowing.is_futile(name, {"Acme": 10})
+    assert not narrowing.is_futile(name, {"Acme Drill": 0})
+
+
+@pytest.mark.parametrize(
+    ("slug", "words"),
+    [
+        ("tinto-2020-0-75l-113", "tinto 2020 0,75l 113"),
+        ("tinto-magnum-1-5l", "tinto magnum 1,5l"),
+        ("leite-caixa-12-5l", "leite caixa 12 5l"),
+    ],
+)
+def test_an_address_gets_its_decimal_comma_back(slug, words):
+    assert url_words(f"https://shop.test/p/{slug}") == words

@@ -10,6 +10,7 @@ from shops.wines import (
     WineShop,
     catalogue,
     enrich,
+    enrich_from,
     json_ld,
     path_of,
     product,
@@ -227,3 +228,46 @@ def test_a_browser_reads_results_that_a_script_draws(site, tmp_path):
     )
     run = enrich(tmp_path, NAMES[:1], search=f"{site.url}/s?q={{query}}", browser=True)
     assert run.prices == [50]
+
+
+@pytest.mark.parametrize(("breaks", "status"), [(True, "failed"), (False, "not_found")])
+def test_silence_means_none_only_while_the_shop_still_answers(site, tmp_path, breaks, status):
+    shop = WineShop(site)
+
+    def search(call):
+        is_down = breaks and len(shop.queries) > 1
+        found = shop.results(call.query["q"])
+        return "<h1>Adega</h1>" if is_down or found == NOTHING else found
+
+    site.pages["/search"] = search
+    one_by_one = {"CONCURRENT_REQUESTS_PER_DOMAIN": 1}
+    run = enrich(tmp_path, [NAMES[0], ABSENT], one_by_one, search=shop.template)
+    assert run.statuses == ["matched", status]
+    assert run.summary.complete != breaks
+
+
+def test_pages_of_other_vintages_are_soon_left_unopened(site, tmp_path):
+    names = [
+        f"Adega {word} Tinto"
+        for word in ("Alfa", "Bravo", "Coral", "Delta", "Faro", "Gama", "Horta", "Ilha")
+    ]
+    shop = WineShop(site, {f"{name} 2020 750ml": 9 for name in names}, description="Good")
+    site.pages["/search"] = lambda call: (
+        shop.cards(name for name in shop.prices if name.split()[1] in call.query["q"]) or NOTHING
+    )
+    rows = catalogue([f"{name} 2019 750ml" for name in names], description="")
+    run = enrich(tmp_path, rows, {"CONCURRENT_REQUESTS_PER_DOMAIN": 1}, search=shop.template)
+    assert "matched" not in run.statuses
+    assert len(shop.opened) == 6
+
+
+def test_a_doubtful_row_says_which_shop_did_not_answer(site, tmp_path):
+    shop = WineShop(site)
+    site.pages["/down"] = Reply("", 503)
+    sources = {
+        "adega": {"listing": f"{site.url}/all"},
+        "cave": {"search": site.url + "/down?q={query}"},
+    }
+    (row,) = enrich_from(tmp_path, [NAMES[0].replace("2019", "2018")], sources).rows
+    assert row["match_status"] == "review"
+    assert shop.prices[row["match_name"]] and "cave: the server answered 503" in row["match_reason"]

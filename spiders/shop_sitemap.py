@@ -83,6 +83,17 @@ class SitemapWay(Way):
         if misses := misses + ([self._gap] if self._gap else []):
             raise min(misses, key=lambda miss: isinstance(miss, Unclear))
 
+    async def has_gone_silent(self) -> bool:
+        client = self.source.client
+        if (url := next(reversed(self.source.offered), None)) is None or not client.owns(url):
+            return False
+        if self.source.spider._overrides("parse_product"):
+            return False
+        try:
+            return not (await client.read(await client.follow(url), detail=True)).products
+        except Miss:
+            return True
+
     def _ranked(self, model: ModelTuple) -> list[tuple[float, str]]:
         ranked = []
         for similarity, place in self._nearest[model.id]:

@@ -157,3 +157,12 @@ def test_one_missing_part_of_a_sitemap_does_not_end_the_run(site, tmp_path):
         "/1.xml": WineShop(site, dict.fromkeys(names, 10)).sitemap(),
     }
     assert enrich(tmp_path, names, sitemap=f"{site.url}/index.xml").prices == [10] * 25
+
+
+def test_a_sitemap_shop_that_breaks_in_mid_run_fails_its_rows(site, tmp_path):
+    site.pages["/map.xml"] = WineShop(site).sitemap()
+    first = iter([product(NAMES[0], 5)])
+    site.pages |= {path_of(name): lambda call: next(first, "<h1>Adega</h1>") for name in NAMES}
+    one_by_one = {"CONCURRENT_REQUESTS_PER_DOMAIN": 1}
+    run = enrich(tmp_path, NAMES[:2], one_by_one, sitemap=f"{site.url}/map.xml")
+    assert run.statuses == ["matched", "failed"]

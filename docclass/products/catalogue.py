@@ -15,6 +15,7 @@ from docclass.tables.query import is_database_url, read_query
 
 __all__ = ["Catalogue", "CatalogueSource", "load_catalogue"]
 
+_LETTER = re.compile(r"[^\W\d_]")
 _TOTAL = re.compile(
     r"(?:(?:sub[- ]?|grand |valor )?tota(?:ls?|is)|soma)(?: geral| (?:d[aeo]s?|em|of) \w+)?"
     r"(?: ?:(?: ?\d[\d.,]*(?: \w+)?)?)?",
@@ -147,7 +148,16 @@ def _name_parts(
         return [whole]
     if asked := _listed(name_column):
         return [_asked_for(table, "name_column", column) for column in asked]
-    if found := name_columns(columns):
+    # Stock systems keep the code under "Produto", and the name under "Descrição".
+    worded = (
+        column
+        for column in columns
+        if any(_LETTER.search(cell_text(row[column])) for row in table.rows)
+    )
+    found = name_columns(columns)
+    if found and not any(_LETTER.search(cell_text(row[found[-1]])) for row in table.rows):
+        found = name_columns(worded) or found
+    if found:
         return found
     raise InputError(
         f"{table.name} has no name column. {table.columns_found()} "

@@ -15,7 +15,8 @@ _SYNONYMS = {
     "id": "id codigo cod code product_id id_produto item_id codigo_produto cod_produto "
     "codigo_interno identificador",
     "price": "price preco sale_price selling_price preco_venda unit_price preco_unitario "
-    "retail_price regular_price valor valor_venda valor_unitario pvp",
+    "retail_price regular_price valor valor_venda valor_unitario pvp preco_unit valor_unit "
+    "vlr_unit vlr_unitario vlr_venda",
     "currency": "currency moeda price_currency",
     "image": "image imagem image_url url_imagem image_link image_src photo foto picture img",
     "sku": "sku mpn part_number referencia reference ref codigo_sku product_code",
@@ -24,7 +25,7 @@ _SYNONYMS = {
     "brand": "brand marca manufacturer fabricante producer produtor winery vinicola",
     "availability": "availability disponibilidade in_stock disponivel",
     "url": "url link product_url url_produto link_produto",
-    "description": "description descricao product_description descricao_produto",
+    "description": "description descricao product_description descricao_produto descr",
 }
 _ROLES = {header: name for name, headers in _SYNONYMS.items() for header in headers.split()}
 _RANKS = {header: rank for rank, header in enumerate(_ROLES)}
@@ -35,9 +36,17 @@ _OUTPUT = re.compile(
 )
 
 _ITEM_HEADERS = ("wine", "vinho", "rotulo", "model", "modelo")
+_GOODS_HEADERS = ("artigo", "mercadoria")
 
 HEADERS = frozenset(
-    [*_ROLES, *_ITEM_HEADERS, "nome_do_produto", "codigo_de_barras", "descricao_do_produto"]
+    [
+        *_ROLES,
+        *_ITEM_HEADERS,
+        *_GOODS_HEADERS,
+        "nome_do_produto",
+        "codigo_de_barras",
+        "descricao_do_produto",
+    ]
 )
 
 
@@ -70,4 +79,5 @@ def name_columns(columns: Iterable[str]) -> list[str]:
     if item := next((by_key[word] for word in _ITEM_HEADERS if word in by_key), None):
         return list(filter(None, [column_for("brand", by_key.values()), item]))
     # Stock systems call the name a description.
-    return list(filter(None, [column_for("description", by_key.values())]))
+    described = [column_for("description", by_key.values()), *map(by_key.get, _GOODS_HEADERS)]
+    return list(filter(None, described))[:1]

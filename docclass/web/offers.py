@@ -9,7 +9,7 @@ from typing import Any
 from docclass.products.columns import column_for, is_output, name_columns
 from docclass.products.prices import currency_in, to_number
 from docclass.web.listings import Entry, Listing, Sort
-from docclass.web.wording import plain, text_of
+from docclass.web.wording import money, plain, text_of
 
 Cells = Mapping[str, Any]
 
@@ -83,8 +83,13 @@ class ShownRow:
         return [
             (column, text, ", ".join(dict.fromkeys(map(_origin, filled.get(column, ())))))
             for column in self.layout.own
-            if column not in apart and (text := text_of(self.cells.get(column)))
+            if column not in apart and (text := self._shown(column))
         ]
+
+    def _shown(self, column: str) -> str:
+        cell = self.cells.get(column)
+        is_amount = column == self.layout.price and isinstance(cell, float)
+        return money(cell) if is_amount else text_of(cell)
 
     def _typed(self, column: str | None) -> Any:
         return _typed(self.cells, column)

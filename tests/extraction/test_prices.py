@@ -27,6 +27,10 @@ PRICES = {
     "Tinto 2019 - R$ 89,90": 89.9, "Porto 10 - R$ 45,50": 45.5, "Caixa 6 x 750ml R$ 300": 300,
     "Tinto 2019": None, "750ml": None, "0,75 L": None, "13,5%": None, "R$ 0,00": None,
     "Cable 6 Ft HDMI": None, "Remote RM 500": None, "Ár: 1990 Ft": 1990, "RM 500": 500,
+    "Sócio R$ 76,42 Não sócio R$ 89,90": 89.9, "Leve 6 por R$ 79,90 cada R$ 89,90": 89.9,
+    "Caixa com 6: R$ 539,40 R$ 89,90": 89.9, "Caixa com 6: R$ 539,40": 539.4,
+    "R$ 89,90 R$ 76,42 para assinantes": 89.9, "R$ 89,90 R$ 80,91 com cupom VINHO10": 89.9,
+    "R$ 89,90 R$ 44,95 na 2ª unidade": 89.9, "$20.00 $18.00 with code WINE": 20,
     "Sob consulta": None, "": None, "25.12.2026": None, "-5": None,
 }  # fmt: skip
 

@@ -198,3 +198,15 @@ def test_totals_are_kept_as_rows_and_name_no_product(tmp_path):
     models = load_catalogue(path).models
     assert [model.name for model in models] == ["Total", "", "Total", "Total 12", "", "", ""]
     assert models[5].fields["Descrição"] == "TOTAL GERAL"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"Produto": "001", "Descrição": "Tinto"},
+        {"Artigo": "A1", "Descr.": "Tinto"},
+        {"Código": "1", "Mercadoria": "Tinto"},
+    ],
+)
+def test_the_name_is_found_under_a_stock_systems_headers(row):
+    assert load_catalogue([row]).models[0].name == "Tinto"

@@ -10,7 +10,7 @@ from docclass.products.prices import to_number
 
 MAX_PRICE = 1e12
 
-# "secondary" is an old, unit or net price: it counts only where there is no other.
+# "secondary" is an old, unit, net or conditional price: it counts only where there is no other.
 # "bound" is one end of a range. "other" is an instalment, a saving, a fee or a struck-out price.
 Role = Literal["price", "secondary", "bound", "other"]
 
@@ -89,12 +89,18 @@ _FEE_AFTER = _after(
 _SECONDARY_BEFORE = _before(
     r"was|rrp|msrp|m\.r\.p|mrp|uvp|statt|antes|era|avant|list(?: price)?|reg|compare at"
     r"|(?:regular|original|old|previous|retail|unit|normal|members?) price(?: was)?"
-    r"|pre[çc]i?o (?:normal|original|antigo|anterior|regular|habitual)(?: era)?|sócios?"
+    r"|pre[çc]i?o (?:normal|original|antigo|anterior|regular|habitual)(?: era)?"
+    r"|(?<!não\s)(?<!não-)(?:sócios?|assinantes?)"
+    r"|(?:leve|levando|compre|buy) \d+(?: \w+\.?){0,2} (?:por|for|at|pague)"
+    r"|(?:caixa|cx\.?|fardo|case) (?:com|c/|de|of) ?\d+(?: \w+\.?)?(?: por|(?= ?:))"
     rf"|{_NET}|prix conseillé|原價|原价"
 )
 _SECONDARY_AFTER = _after(
     r"\s{0,2}\*?\s{0,2}(?:/|per|por|pro|je|le|al|o) ?\d{0,4} ?(?:kg|g|l|lt|ml|cl|lit\w+|oz|lb|m|m²)"
     rf"| {{0,2}}\(?(?:{_NET}|\+ ?(?:vat|tax|iva)|ht)(?!:)"
+    r"| {0,2}\(?(?:(?:para|p/|for) (?:sócios|assinantes|membros|members|subscribers)"
+    r"|(?:com|with|usando) (?:o )?(?:cupom|cupão|coupon|code)"
+    r"|na (?:assinatura|(?:2[ªa]|segunda) un\w*))(?!:)"
 )
 _FROM = _before(r"from|starting at|as low as|a partir de|à partir de|a partire da|desde|ab|vanaf")
 _OF = _before("de")

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.utils.reactor import is_asyncio_reactor_installed, is_reactor_installed
 from sqlalchemy.exc import DBAPIError
 
 from docclass import __version__, addon
@@ -17,6 +18,7 @@ from docclass.run import Run
 
 from .custom import build, init_arguments
 
+_REACTOR = "twisted.internet.asyncioreactor.AsyncioSelectorReactor"
 _TITLE_LENGTH = 200
 
 
@@ -39,6 +41,7 @@ class SourceSpider(Spider):
             guest = build(cls, name, arguments)
             guest._set_crawler(crawler)
             return guest
+        _choose_reactor(crawler.settings)
         # scrapyd adds arguments such as `_job`.
         from_scrapyd = {key: arguments.pop(key) for key in list(arguments) if key.startswith("_")}
         named = init_arguments(cls, arguments | from_scrapyd)
@@ -92,6 +95,21 @@ class SourceSpider(Spider):
         settings.set("USER_AGENT", f"docclass/{__version__}{contact}", "addon")
         if not config.verify_certificates:
             settings.set("DOWNLOAD_VERIFY_CERTIFICATES", False, "spider")
+
+
+def _choose_reactor(settings: BaseSettings) -> None:
+    """On a reactor with no asyncio, which older projects name, a run would hang."""
+    if not settings.getbool("TWISTED_REACTOR_ENABLED"):
+        return
+    if is_reactor_installed():
+        has_asyncio = is_asyncio_reactor_installed()
+    else:
+        settings.set("TWISTED_REACTOR", _REACTOR, "spider")
+        has_asyncio = settings["TWISTED_REACTOR"] == _REACTOR
+    if not has_asyncio:
+        raise InputError(
+            f"docclass's spiders need Scrapy's default reactor. Set TWISTED_REACTOR to {_REACTOR}."
+        )
 
 
 def _title(arguments: dict[str, Any]) -> str:

@@ -10,7 +10,7 @@ import sys
 from abc import abstractmethod
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from scrapy.commands import ScrapyCommand
 from scrapy.crawler import Crawler
@@ -101,8 +101,8 @@ class CrawlingCommand(BaseCommand):
 
     def _create_crawler(self, spidercls: Any) -> Crawler:
         """A crawler whose refusal to start is kept, where Scrapy would log it with a traceback."""
-        self._crawler = super()._create_crawler(spidercls)  # type: ignore[misc]
-        crawler: Any = self._crawler
+        crawler: Any = super()._create_crawler(spidercls)  # type: ignore[misc]
+        self._crawler = crawler
         crawl, crawl_async = crawler.crawl, crawler.crawl_async
 
         def keep(failure: Any) -> None:
@@ -117,7 +117,7 @@ class CrawlingCommand(BaseCommand):
 
         crawler.crawl = lambda *args, **arguments: crawl(*args, **arguments).addErrback(keep)
         crawler.crawl_async = crawl_or_keep
-        return self._crawler
+        return cast(Crawler, crawler)
 
     def _conclude(self) -> None:
         if self._refusal:

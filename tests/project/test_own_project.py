@@ -138,6 +138,14 @@ def test_a_shop_takes_arguments_and_has_exit_statuses_with_no_add_on(scrapy, sit
     assert "WARNING: asking" in done.stderr
 
 
+def test_an_older_projects_reactor_does_not_hang_a_run(scrapy):
+    older = "twisted.internet.selectreactor.SelectReactor"
+    arguments = crawl_args("own", catalogue="wines.csv", path="api")
+    assert "matched 4" in scrapy(*arguments, settings=f"TWISTED_REACTOR = {older!r}").stderr
+    refused = scrapy(*arguments, "-s", f"TWISTED_REACTOR={older}", status=2)
+    assert "default reactor" in refused.stderr
+
+
 def test_fetch_does_not_take_a_shop_for_the_addresss_spider(scrapy, site):
     assert NAMES[0] in scrapy("fetch", f"{site.url}/api").stdout
 

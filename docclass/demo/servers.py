@@ -45,6 +45,11 @@ def serving(folder: Path, ports: Mapping[str, int]) -> Iterator[dict[str, int]]:
         yield taken
 
 
+def bottle(name: str) -> str:
+    """A wine's picture, as SVG."""
+    return _TEMPLATES.get_template("bottle.svg").render(name=name)
+
+
 class _Quiet(BaseHTTPRequestHandler):
     def log_message(self, *args: Any) -> None:
         pass
@@ -81,7 +86,7 @@ class _Shop(_Quiet):
         elif route == "wine" and chosen:
             self._list(chosen)
         elif route == "bottle" and chosen:
-            self._reply(_TEMPLATES.get_template("bottle.svg").render(chosen[0]), "image/svg+xml")
+            self._reply(bottle(chosen[0]["name"]), "image/svg+xml")
         else:
             self.send_error(404)
 

@@ -7,12 +7,14 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from docclass.demo.servers import bottle
 from docclass.documents.document import Snippet
 from docclass.errors import RunError
 
@@ -24,6 +26,7 @@ _STYLES = {"matched": "green", "review": "yellow"}
 def tour(folder: Path, console: Console) -> None:
     with console.status("Crawling a town's site and two wine shops"), ThreadPoolExecutor() as pool:
         documents, rows = pool.map(lambda line: _crawl(folder, line), (_CLASSIFY, _ENRICH))
+    _keep_pictures(folder / "report.html", rows)
     _heading(console, "1. Classify: three searches over a town's pages, PDF and text", _CLASSIFY)
     _show_answers(console, documents)
     _heading(console, "2. Enrich: a wine list against two shops, with no labels", _ENRICH)
@@ -43,6 +46,16 @@ def _crawl(folder: Path, line: str) -> list[dict[str, Any]]:
     if done.returncode:
         raise RunError(f"`docclass {line}` failed:\n{done.stderr.decode(errors='replace')}")
     return [json.loads(item) for item in (folder / command[-1]).read_bytes().splitlines()]
+
+
+def _keep_pictures(report: Path, rows: list[dict[str, Any]]) -> None:
+    """A report loads its pictures from the shops, and these shops are about to stop."""
+    names = {row["match_image"]: row["match_name"] for row in rows if row["match_image"]}
+    names |= {offer["image"]: offer["name"] for row in rows for offer in row["offers"]}
+    page = report.read_bytes().decode()
+    for url, name in names.items():
+        page = page.replace(f'src="{url}"', f'src="data:image/svg+xml,{quote(bottle(name))}"')
+    report.write_bytes(page.encode())
 
 
 def _heading(console: Console, title: str, line: str) -> None:

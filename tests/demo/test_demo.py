@@ -41,6 +41,11 @@ def test_it_ends_with_the_report_and_leaves_the_users_files_alone(demo):
     assert {path.name for path in folder.parent.iterdir()} == {"docclass-demo", "docclass.toml"}
 
 
+def test_the_reports_pictures_outlive_the_shops(demo):
+    page = (demo[0] / "report.html").read_text("utf-8")
+    assert page.count("<img ") == page.count('<img src="data:image/svg+xml,') > 0
+
+
 def test_its_config_can_be_rerun_on_an_edited_site(demo):
     folder, _ = demo
     (folder / "website" / "minutes.txt").write_text("A tender to repave the moon.")

@@ -221,8 +221,8 @@ def test_a_step_that_gives_no_fraction_is_named():
 
 
 def test_the_vector_space_matcher_learns_from_pairs_above_its_threshold():
-    models = rows("Casa Pedra Baga Colheita Douro")
-    products = offers("Casa Pedra Baga Colheita Douro Sul", "Pedra Baga Douro Sul")
+    models = rows("Casa Pedra Baga Regional Douro")
+    products = offers("Casa Pedra Baga Regional Douro DOP", "Pedra Baga Douro DOP")
     taught, untaught = (scores(VectorSpaceMatcher(t).match(models, products)) for t in (0.9, 1))
     assert taught["0", "shop/1"] > untaught["0", "shop/1"]
     assert merged(VectorSpaceMatcher(cutoff=0.5).match(models, offers("Casa Pedra Baga")))
@@ -260,9 +260,9 @@ def test_plausibility_needs_no_heavy_library():
 
 
 def test_a_word_that_tells_two_rows_apart_is_a_conflict_for_others():
-    models = rows("Arroz Duna Agulha 1kg", "Café Cedro 500g", "Café Cedro Gourmet 500g")
-    (match,) = Matcher().match(models, offers("Arroz Duna Agulha Gourmet 1kg"))
+    models = rows("Arroz Duna Agulha 1kg", "Café Cedro 500g", "Café Cedro Safira 500g")
+    (match,) = Matcher().match(models, offers("Arroz Duna Agulha 1kg - Safira"))
     assert (match.verdict, match.reason) == (
         "review",
-        "Different variant: only the offer says gourmet.",
+        "Different variant: only the offer says safira.",
     )

@@ -26,6 +26,10 @@ class Vocabulary:
         self.fits = frozenset(self._spell(lists["fits"].split()))
         self.includes = frozenset(self._spell(lists["includes"].split()))
         self.editions = frozenset(lists["editions"])
+        self.telling, self.harmless = (
+            frozenset(self._spell(" ".join(word_lists("additions")[table].values()).split()))
+            for table in ("telling", "harmless")
+        )
         self.attribute_of: dict[str, str] = {}
         self._phrases: dict[str, dict[tuple[str, ...], str]] = {}
         self._learn({"accessory": lists["accessories"]} | lists["attributes"] | lists["editions"])

@@ -29,8 +29,8 @@ ATOM = re.compile(r"\d+|[^\W\d_]+")
 
 
 @cache
-def word_lists() -> dict[str, Any]:
-    return tomllib.loads((files(__package__) / "data" / "words.toml").read_text("utf-8"))
+def word_lists(name: str = "words") -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / "data" / f"{name}.toml").read_text("utf-8"))
 
 
 def fold(text: str) -> str:

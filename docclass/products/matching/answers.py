@@ -1,12 +1,13 @@
 """People's yes and no: they win, they teach, and they are not asked for again."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
+from docclass.products.attributes.words import fold
 from docclass.products.records import Decision, Match, ModelTuple, ScrapedProduct
 
 from .arrays import Floats, sigmoid
@@ -15,6 +16,7 @@ from .pairs import Pairs, Side
 # How firmly the built-in weights, and each word's innocence, stand against answers.
 _FIRMNESS, _WORD_FIRMNESS = 4.0, 0.4
 _MAX_CORRECTION = 4
+_EXCUSING = 2
 
 
 class Answers:
@@ -42,6 +44,7 @@ class Answers:
     def mark(self, pairs: Pairs) -> None:
         for (row, offer), same in self.of_listings.items():
             pairs.answer[pairs.place(row, offer)] = 1 if same else -1
+        _excuse_additions(pairs)
 
     def applied_to(self, matches: Iterable[Match]) -> Iterator[Match]:
         """The confirmed pairs, and those of `matches` that no answer has settled."""
@@ -64,6 +67,20 @@ class Answers:
                 )
             if match.verdict == "matched" or (model.id, product.source) not in settled:
                 yield match
+
+
+def _excuse_additions(pairs: Pairs) -> None:
+    """Added words to which people keep saying yes, and never no, raise no more doubt."""
+
+    def added(at: int) -> str:
+        found = (each for each in pairs.doubts[at] if each.attribute == "addition")
+        return "".join(fold(each.of_row + each.of_offer) for each in found)
+
+    yes, no = (Counter(map(added, np.flatnonzero(pairs.answer == it).tolist())) for it in (1, -1))
+    excused = {words for words, count in yes.items() if words and count >= _EXCUSING} - no.keys()
+    for at in range(len(pairs)) if excused else ():
+        if added(at) in excused:
+            pairs.doubts[at] = ()
 
 
 def correction(pairs: Pairs, odds: Floats) -> Floats:

@@ -26,6 +26,9 @@ class Conflict(NamedTuple):
         if self.attribute == "purpose":
             other = "the offer" if self.of_row else "yours"
             return f"It seems that {who} is an accessory for {other}."
+        if self.attribute == "addition":
+            added = self.of_row or self.of_offer
+            return f"Only {who} says {added}, which may make it another product."
         return f"Different {self.attribute}: only {who} says {self.of_row or self.of_offer}."
 
 

@@ -8,14 +8,15 @@ import numpy as np
 
 from docclass.products.attributes.vocabulary import Vocabulary
 
+from .additions import addition, successor
 from .arrays import Floats
 from .codes import Codes, compare_codes, strength
 from .conflicts import Conflict, conflicts
 from .profiles import Profile
-from .words import Counts, Name
+from .words import MISSING, Counts, Name
 
 _HEAD_WORDS = 5
-_MISSING = 0.5
+_MOSTLY = 0.7
 _PLAIN_KINDS = ("year", "colour", "length", "purpose", "accessory", "barcode", "brand")
 _LOOSE_KINDS = {"other_accessory", "other_rating", "other_brand", "lone_edition"}
 
@@ -133,6 +134,12 @@ def examine(row: Name, offer: Name, counts: Counts, vocabulary: Vocabulary) -> F
     swap = numbers or between or (beside if len(of_row) <= 2 else None)
     wording = Conflict("wording", *swap) if swap else _wording(row, of_row, offer, of_offer)
     doubts = _doubts(evidence, found, codes, wording)
+    if not doubts and not same_barcode and max(one.covered, other.covered) > _MOSTLY:
+        if same_code >= 0.5:
+            added = successor(row, offer, code)
+        else:
+            added = addition(row, of_row, offer, of_offer, counts, vocabulary)
+        doubts = [added] if added else []
     return Findings(evidence, doubts, code if same_code > 0.3 else "", of_row, of_offer)
 
 
@@ -146,7 +153,7 @@ def _side(name: Name, lacking: Mapping[str, float]) -> _Side:
             codes += weight
         elif word.isalpha():
             words += weight
-        elif degree > _MISSING:
+        elif degree > MISSING:
             numbers += 1
     # Shops add and drop part numbers freely, so one that is merely absent says little.
     head = [
@@ -162,7 +169,7 @@ def _side(name: Name, lacking: Mapping[str, float]) -> _Side:
         words=words,
         numbers=numbers,
         head=lost / whole if whole else 1,
-        first=not head or lacking.get(head[0], 0) > _MISSING,
+        first=not head or lacking.get(head[0], 0) > MISSING,
     )
 
 
@@ -195,7 +202,7 @@ def _places(name: Name, lacking: Mapping[str, float]) -> dict[str, str]:
     words = ("", *name.words, "")
     places = {}
     for at, word in enumerate(name.words):
-        if lacking.get(word, 0) > _MISSING:
+        if lacking.get(word, 0) > MISSING:
             places[words[at] + ">"] = places["<" + words[at + 2]] = word
     return places
 
@@ -232,7 +239,7 @@ def _wording(
 ) -> Conflict | None:
     """In names that differ so little, each word is likely to be meant."""
     mine, theirs = (
-        [word for word, degree in lacking.items() if degree > _MISSING and word in name.naming]
+        [word for word, degree in lacking.items() if degree > MISSING and word in name.naming]
         for name, lacking in ((row, of_row), (offer, of_offer))
     )
     is_swapped = 0 < len(mine) <= 2 and 0 < len(theirs) <= 2

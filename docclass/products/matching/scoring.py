@@ -26,6 +26,8 @@ _FULL_SHARE, _WELL_STOCKED = 0.6, 10
 _FURTHER_OFFER = -0.7
 # Ceilings: just short of `matched`, and less likely than not.
 _LIKELY, _UNLIKELY = 1.35, -0.5
+# Log odds that a likely pair gains by a model code that next to nothing else has.
+_OWN_CODE = 0.6
 # An offer that leads another by less than this is no better.
 _CLOSE = 0.5
 # Log odds for a row's best offer, and for its further ones, where rows often have several.
@@ -117,6 +119,8 @@ def in_market(pairs: Pairs, contest: Contest, odds: Floats) -> Floats:
     lift = first * _WELL_STOCKED * np.maximum(stocked - _FULL_SHARE, 0)
     lift += further * (_FURTHER_OFFER + _CROWDED_FURTHER * crowded)
     odds += np.minimum(lift, np.maximum(_LIKELY - odds, 0))
+    is_coded = (pairs.said("same_code") >= 0.5) & (pairs.said("rare_code") > 0.7)
+    odds += is_coded * odds.clip(0, _OWN_CODE)
     # Names that agree in all but a year, a size or a pack are siblings, however rare their words.
     odds[(pairs.said("sibling_name") > 0.4) & (odds > _UNLIKELY)] = _UNLIKELY
     odds[_is_one_of_several(pairs, contest, crowded) & (odds > _LIKELY)] = _LIKELY

@@ -1,17 +1,15 @@
 """Which scored pairs are kept, and why, in a shopkeeper's words."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from itertools import product
 
 import numpy as np
 
-from docclass.products.attributes.facts import read_facts
-from docclass.products.attributes.vocabulary import Vocabulary
 from docclass.products.records import Match, Verdict
 
 from .arrays import Flags, best_in_group, best_rival, ranks
 from .pairs import Pair, Pairs
+from .words import as_written
 
 _WORTH_A_LOOK = 0.2
 _QUESTIONS_A_ROW = 3
@@ -80,23 +78,14 @@ def _why_unsure(pairs: Pairs, at: int, other_row: float, other_offer: float) -> 
 
 
 def _differences(pairs: Pairs, at: int) -> str:
-    lacking = set(pairs.lacking[at].split())
+    lacking = pairs.lacking[at].split()
     sentences = []
-    for who, mark, text in (
-        ("yours", "", pairs.rows.listings[pairs.row[at]].text),
-        ("the offer", "+", pairs.offers.listings[pairs.offer[at]].text),
+    for who, is_offer, text in (
+        ("yours", False, pairs.rows.listings[pairs.row[at]].text),
+        ("the offer", True, pairs.offers.listings[pairs.offer[at]].text),
     ):
-        written = [
-            token.strip(",;:()[]|")
-            for token in (text.split() if lacking else ())
-            if any(mark + word in lacking for word in _words(token, pairs.vocabulary))
-        ]
-        if shown := list(dict.fromkeys(written)):
+        words = {word.lstrip("+") for word in lacking if word.startswith("+") == is_offer}
+        if shown := as_written(words, text, pairs.vocabulary):
             more = " and more" if len(shown) > _WORDS_SHOWN else ""
             sentences.append(f"Only {who} says {', '.join(shown[:_WORDS_SHOWN])}{more}.")
     return " ".join(sentences)
-
-
-@lru_cache(maxsize=1 << 15)
-def _words(token: str, vocabulary: Vocabulary) -> tuple[str, ...]:
-    return read_facts(token, vocabulary).words

@@ -1,7 +1,7 @@
 """Looking for one name's words in another, through joins, abbreviations and slips."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain, pairwise
 from math import log
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA, LCSseq, Prefix
 
+from docclass.products.attributes.facts import read_facts
 from docclass.products.attributes.vocabulary import Vocabulary
 
 from .profiles import Profile, details
@@ -19,6 +20,8 @@ _GENERIC = 0.3
 _HABIT = 10
 # How far a word counts as present, by where and how it was found.
 _INSIDE, _ALIKE, _IN_DETAILS = 0.8, 0.8, 0.7
+# A word that is lacking by more than this is missing.
+MISSING = 0.5
 
 
 class Counts(NamedTuple):
@@ -70,6 +73,18 @@ def variant_words(rows: Sequence[Profile], vocabulary: Vocabulary) -> set[str]:
         if whole - hash(word) in names and len(row.facts.words) > 2 and word.isalpha()
     )
     return telling.keys() - vocabulary.common
+
+
+def as_written(words: Collection[str], text: str, vocabulary: Vocabulary) -> list[str]:
+    """The parts of a text from which these words were read."""
+    tokens = (token.strip(",;:()[]|") for token in (text.split() if words else ()))
+    found = (each for each in tokens if any(word in words for word in _read(each, vocabulary)))
+    return list(dict.fromkeys(found))
+
+
+@lru_cache(maxsize=1 << 15)
+def _read(token: str, vocabulary: Vocabulary) -> tuple[str, ...]:
+    return read_facts(token, vocabulary).words
 
 
 def _words(profiles: Iterable[Profile]) -> Iterator[str]:

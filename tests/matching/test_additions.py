@@ -1,0 +1,84 @@
+"""One name is the other plus a word or two."""
+
+import pytest
+
+from docclass import Decision, Matcher, ModelTuple, ScrapedProduct
+
+WINE = "Casillero del Diablo Merlot 750ml"
+BRANDS = ["Alvor", "Brisa", "Cedro", "Duna", "Estrela", "Faial", "Jade", "Lagoa", "Miramar"]
+
+
+def judge(name, offered, cells=None, **fields):
+    row, offer = ModelTuple("1", name, cells or {}), ScrapedProduct("u", offered, **fields)
+    return Matcher().match([row], [offer])[0]
+
+
+def coffees(added, count, answers=()):
+    rows = [ModelTuple(brand, f"Café {brand} Serrano 500g") for brand in BRANDS]
+    offers = [ScrapedProduct(b, f"Café {b} Serrano {added} 500g") for b in BRANDS[:count]]
+    decisions = [Decision(b, b, same) for b, same in zip(BRANDS, answers, strict=False)]
+    found = Matcher().match(rows, offers, decisions)
+    return next(m.verdict for m in found if m.model.id == m.product.url == BRANDS[count - 1])
+
+
+@pytest.mark.parametrize(
+    ("plain", "variant", "word"),
+    [
+        ("Casa Pedra Reserva Tinto 2019", "Casa Pedra Reserva Especial Tinto 2019", "Especial"),
+        ("Solar Alto Tinto 750ml", "Solar Alto, Lua de Verão Tinto (0,75 L)", "Lua Verão"),
+        ("Johnnie Walker Black Label 1L", "Johnnie Walker Double Black Label 1L", "Double"),
+        ("Jameson Whiskey 750ml", "Jameson Whiskey Caskmates 750ml", "Caskmates"),
+        ("Garmin Forerunner 245", "Garmin Forerunner 245 Music", "Music"),
+        ("Château Bellerive 2016", "Petit Château Bellerive 2016", "Petit"),
+        ("O Cortiço Aluísio Azevedo", "O Cortiço Aluísio Azevedo - Edição Comentada", "Comentada"),
+        ("Iogurte Activia 170g", "Iogurte Activia Morango 170g", "Morango"),
+        ("Centrum 60 tablets", "Centrum Silver 60 tablets", "Silver"),
+        ("Canon EOS R6", "Canon EOS R6 Mark II", "Mark"),
+        ("Sony DSC-RX100 camera", "Sony DSC-RX100 VII camera", "VII"),
+    ],
+)
+def test_a_variants_word_on_either_side_is_named_for_review(plain, variant, word):
+    for who, match in (("the offer", judge(plain, variant)), ("yours", judge(variant, plain))):
+        assert match.verdict == "review"
+        assert match.reason.startswith(f"Only {who} says {word}")
+        assert match.reason.endswith("may make it another product.")
+
+
+@pytest.mark.parametrize(
+    ("name", "offered"),
+    [
+        (WINE, f"Vinho Chileno Concha y Toro {WINE}"),
+        (f"Vinho {WINE}", f"Vinho Concha y Toro {WINE}"),
+        (WINE, f"{WINE} Frete grátis"),
+        (WINE, f"{WINE} | Empório Figueira"),
+        (WINE, "Casillero del Diablo Merlot Tinto Seco Maipo Garrafa 750ml"),
+        ("Colgate Total 12 90g", "Creme Dental Colgate Total 12 90g"),
+        ("Atomic Habits", "Atomic Habits by James Clear"),
+        ("Apple iPhone 15 128GB", "Apple iPhone 15 Azul 128GB"),
+        ("Sony WH-1000XM5 headphones", "Sony WH-1000XM5 Premium Overhead headphones"),
+        ("Sony DSC-RX100 VII camera", "Sony DSC-RX100 Mark VII camera"),
+    ],
+)
+def test_a_harmless_addition_is_matched(name, offered):
+    assert judge(name, offered).verdict == "matched"
+
+
+def test_a_brand_cell_or_a_barcode_explains_an_added_word():
+    name, offered = "Café Cedro Serrano 500g", "Café Cedro Serrano Figueira 500g"
+    assert judge(name, offered).verdict == "review"
+    assert judge(name, offered, brand="Figueira").verdict == "matched"
+    assert judge(name, offered, {"ean": "4006381333931"}, gtin="4006381333931").verdict == "matched"
+
+
+def test_a_word_that_a_shop_adds_to_everything_is_harmless_unless_it_marks_variants():
+    assert coffees("Almofada", 3) == "review"
+    assert coffees("Almofada", 9) == "matched"
+    assert coffees("Gourmet", 9) == "review"
+
+
+@pytest.mark.parametrize(
+    ("answers", "verdict"),
+    [([True], "review"), ([True, True], "matched"), ([True, True, False], "review")],
+)
+def test_two_yeses_and_no_noes_excuse_an_added_word(answers, verdict):
+    assert coffees("Almofada", 5, answers) == verdict

@@ -172,7 +172,8 @@ class Run:
             self._take(self.before_delivery)
             self._tell_progress()
             if reason != "finished":
-                self.report(Problem("stopped", self.source, f"ended early: {reason}", serious=True))
+                cause = "it was told to stop" if reason == "shutdown" else reason
+                self.report(Problem("stopped", self.source, f"ended early: {cause}", serious=True))
             failed_feeds = await self._feeds.failures()
             for uri in failed_feeds:
                 name = strip_url(uri, strip_default_port=False) if "@" in uri else uri

@@ -24,8 +24,9 @@ def printable(text: str) -> str:
 def describe(summary: Summary) -> str:
     outcome = "Done" if summary.complete else "Incomplete"
     counts = ", ".join(f"{name.replace('_', ' ')} {n:,}" for name, n in summary.counts.items())
+    requests = f"{summary.requests:,} request{'s' * (summary.requests != 1)}"
     lines = [
-        f"{outcome}: {summary.source}, {summary.requests:,} requests in {summary.seconds:.0f} s.",
+        f"{outcome}: {summary.source}, {requests} in {summary.seconds:.0f} s.",
         *([f"  {counts}"] if counts else []),
     ]
     # A locked file is a possible miss; a dead link seldom is.

@@ -15,7 +15,7 @@ from docclass.run import parts
 from docclass.senders.payload import answer_fields
 from docclass.senders.sender import GroupSender, Problem, Progress, Sender, Summary
 
-EVENTS_VARIABLE = "DOCCLASS_EVENTS_FILE"
+EVENTS_VARIABLE = "_DOCCLASS_EVENTS_FILE"
 # Past this many of a kind, the live page only counts. The store keeps them all.
 MAX_SHOWN = 300
 

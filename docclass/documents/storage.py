@@ -1,10 +1,11 @@
 """Which locations are visited, and how soon."""
 
+import os
 import re
 from collections.abc import Iterable
 from os.path import isdir
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, unquote_to_bytes, urlsplit
 
 from docclass.documents.location import Location
 
@@ -118,6 +119,9 @@ class Territory:
 
 
 def path_of(url: str) -> Path:
+    if os.name == "posix":
+        # Old shares have names that are not UTF-8.
+        return Path(os.fsdecode(unquote_to_bytes(urlsplit(url).path)))
     from urllib.request import url2pathname
 
     return Path(url2pathname(urlsplit(url).path))

@@ -1,6 +1,6 @@
 """Tables as people save them: CSV, workbooks, JSON and JSON Lines."""
 
-from docclass.tables.reading import read_table, table_of
+from docclass.tables.reading import read_table, read_tables, table_of
 from docclass.tables.table import Dialect, Table, cell_text, decimal_mark, is_blank, key
 
 __all__ = [
@@ -11,5 +11,6 @@ __all__ = [
     "is_blank",
     "key",
     "read_table",
+    "read_tables",
     "table_of",
 ]

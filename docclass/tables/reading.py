@@ -32,6 +32,7 @@ from docclass.text import decode
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[]\[{"\d])')
 _FORMATS = "Save it as CSV, XLSX, JSON or JSON Lines"
+_FORMAT_ROWS = 100
 
 
 def read_table(
@@ -46,17 +47,34 @@ def read_table(
     `expect` lists headers that the table may have. They help to find the header line, the
     separator and the sheet; none is required.
     """
-    name = str(path)
+    return next(_tables(str(path), encoding, sheet, expect, _FORMAT_ROWS))[1]
+
+
+def read_tables(path: str | PathLike[str], *, expect: Iterable[str]) -> list[Table]:
+    """As `read_table`, but every sheet that has an expected column."""
+    found = list(_tables(str(path), None, None, expect, MAX_ROWS))
+    return [
+        replace(table, name=f"{table.name}, sheet '{title}'") if len(found) > 1 else table
+        for title, table in found
+    ]
+
+
+def _tables(
+    name: str, encoding: str | None, sheet: str | None, expect: Iterable[str], format_rows: int
+) -> Iterator[tuple[str, Table]]:
     expected = frozenset(map(key, expect))
     data = _read_bytes(name)
     if data.startswith(_WORKBOOK_SIGNATURES):
-        from docclass.tables.workbook import read_workbook
+        from docclass.tables.workbook import read_sheets
 
-        return _with_plain_cells(read_workbook(name, data, sheet, expected))
+        for title, table in read_sheets(name, data, sheet, expected, format_rows):
+            yield title, _with_plain_cells(table)
+        return
     text = _read_text(name, data, encoding)
     if _JSON_START.match(text) or name.lower().endswith((".json", ".jsonl", ".jl", ".ndjson")):
-        return _from_records(name, _json_records(name, text))
-    return read_delimited(name, data, text, expected)
+        yield "", _from_records(name, _json_records(name, text))
+    else:
+        yield "", read_delimited(name, data, text, expected)
 
 
 def table_of(name: str, records: Iterable[Any]) -> Table:

@@ -21,24 +21,31 @@ MAX_UNPACKED_BYTES = 4 * MAX_BYTES
 MAX_AREA = 30_000_000
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
-_FORMAT_ROWS = 100
+_PLAIN = ("General", "@")
 
 
-def read_workbook(name: str, data: bytes, sheet: str | None, expect: Collection[str]) -> Table:
-    """The sheet asked for, or else the first visible one that has an expected column."""
+def read_sheets(
+    name: str, data: bytes, sheet: str | None, expect: Collection[str], format_rows: int
+) -> Iterator[tuple[str, Table]]:
+    """The sheet asked for, or each visible one that has an expected column, with its title.
+
+    If none has, it gives the first that has any. Formats are looked for in `format_rows` rows.
+    """
     try:
         if data.startswith(b"PK"):
             _check_size(name, zipfile.ZipFile(io.BytesIO(data)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        fallback = Table(name, (), [], [])
+        fallback, found = Table(name, (), [], []), False
         for title in _titles(name, book, sheet):
             table, places, _ = tabulate(name, _lines(book, title), expect)
             if table.rows and (not expect or expected_in(table.columns, expect)):
-                formats = _number_formats(data, title, table, places)
-                return replace(table, dialect=Dialect(None, "utf-8-sig", number_formats=formats))
-            if not fallback.columns:
+                formats = _number_formats(data, title, table, places, format_rows)
+                dialect, found = Dialect(None, "utf-8-sig", number_formats=formats), True
+                yield title, replace(table, dialect=dialect)
+            elif not fallback.columns:
                 fallback = replace(table, name=f"{name}, sheet '{title}'")
-        return fallback
+        if not found:
+            yield "", fallback
     # zipfile raises RuntimeError for a password, and for a compression that it lacks.
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(
@@ -96,9 +103,9 @@ def _whole(cell: Any) -> Any:
 
 
 def _number_formats(
-    data: bytes, title: str, table: Table, places: Mapping[int, str]
+    data: bytes, title: str, table: Table, places: Mapping[int, str], rows: int
 ) -> dict[str, str]:
-    """How each column shows its first number: 7 may be shown as 007, and 0.15 as 15%."""
+    """The first format of each column's numbers: 7 may be shown as 007, and 0.15 as 15%."""
     from openpyxl import load_workbook
 
     formats: dict[str, str] = {}
@@ -107,8 +114,10 @@ def _number_formats(
         book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         with closing(book):
             first = table.lines[0]
-            for cells in book[title].iter_rows(first, first + _FORMAT_ROWS, 1, max(places) + 1):
+            last = min(first + rows, table.lines[-1])
+            for cells in book[title].iter_rows(first, last, 1, max(places) + 1):
                 for place, column in places.items():
-                    if type(cells[place].value) in (int, float):
-                        formats.setdefault(column, cells[place].number_format)
-    return {column: shape for column, shape in formats.items() if shape not in ("General", "@")}
+                    cell = cells[place]
+                    if type(cell.value) in (int, float) and cell.number_format not in _PLAIN:
+                        formats.setdefault(column, cell.number_format)
+    return formats

@@ -164,3 +164,16 @@ def test_a_damaged_file_is_read_or_explained(document, sample, where, lost, nois
     assert found.status == "ok" or found.problem
     assert all(link.startswith("http") for link in found.links)
     found.text.encode()
+
+
+@pytest.mark.parametrize(
+    ("body", "problem"),
+    [
+        ("Subject: A\nContent-Transfer-Encoding: base64\n\nbmVlZGxl", "e-mail"),
+        ('{"text": "licita\\u00e7\\u00e3o"}', "JSON"),
+        (docx("Cover", xml="<w:altChunk/>"), "inserted"),
+    ],
+    ids=["mail", "JSON", "inserted file"],
+)
+def test_words_that_no_search_could_find_are_named(document, body, problem):
+    assert problem in document(body).problem

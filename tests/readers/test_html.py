@@ -169,3 +169,34 @@ def test_only_quick_work_is_light(body, options, light):
 )
 def test_addresses_written_out_in_buttons_lists_and_viewers(document, html, paths):
     assert document(html, "text/html").links == tuple(f"http://site.test{each}" for each in paths)
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<select><option value="/x.php?id=3">3<option value="2031">2031</select>',
+        """<a href="javascript:show('/x.php?id=3', 'wide')">3</a>""",
+        '<div data-href="/x.php?id=3">3</div>',
+        '<iframe data-src="/x.php?id=3"></iframe>',
+        '<script>window.location = "/x.php?id=3"</script><p>Your download begins',
+    ],
+)
+def test_addresses_that_are_kept_for_a_script(document, markup):
+    others = """<form action="/find"></form><button onclick="post('/delete.php?id=1')">"""
+    assert document(f"<p>{markup}{others}").links == ("http://site.test/x.php?id=3",)
+
+
+def test_files_of_plug_ins_and_buttons_and_the_text_of_an_inline_frame(document):
+    found = document(
+        '<p><object><param name="src" value="/1.pdf"></object><form action="/2.pdf"></form>'
+        '<iframe srcdoc="<p>p&amp;atilde;o</p>"></iframe>'
+    )
+    assert (found.links, found.text) == (
+        ("http://site.test/1.pdf", "http://site.test/2.pdf"),
+        "pão",
+    )
+
+
+def test_utf8_that_is_declared_as_latin1_is_named(document):
+    assert "has UTF-8" in document(f"<p>{WORDS}", declared="iso-8859-1").problem
+    assert document(f"<p>{WORDS} IRMÃ".encode("cp1252"), declared="iso-8859-1").problem is None

@@ -1,4 +1,8 @@
+import io
+from contextlib import closing
+
 import pytest
+from pypdfium2 import PdfDocument
 from samples import Scan, locked_pdf, pdf, restricted_pdf, scanned_pdf
 from support import need
 
@@ -86,3 +90,25 @@ def test_without_tesseract(document, monkeypatch, tmp_path):
     with pytest.raises(InputError, match="Install it"):
         check_ocr("eng")
     assert "OCR could not read" in document(scanned_pdf("Hello"), ocr="eng").problem
+
+
+def test_what_is_typed_on_a_page_is_read_and_attached_files_are_named(document):
+    notes = (
+        b"/Annots[<</Subtype/FreeText/Rect[0 0 9 9]/Contents(A note)>>"
+        b"<</Subtype/Widget/FT/Tx/T(a)/Rect[0 0 9 9]/V(A field)>>"
+        b"<</Subtype/Widget/FT/Btn/T(b)/Rect[0 0 9 9]/V/Off>>]"
+    )
+    body = (
+        b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+        b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+        b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]" + notes + b">>endobj\n"
+        b"trailer<</Root 1 0 R>>"
+    )
+    saved = io.BytesIO()
+    with closing(PdfDocument(body)) as opened:
+        for name in ("annex.pdf", "press.joboptions"):
+            opened.new_attachment(name).set_data(b"x")
+        opened.save(saved)
+    found = document(saved.getvalue())
+    assert found.text == "A note\n\nA field"
+    assert found.problem == "Attached files were not read (annex.pdf)."

@@ -53,6 +53,9 @@ _HTML_TAGS = re.compile(
 )
 _LATE_PDF = re.compile(rb"%PDF-\d\.\d\s+(?:%|\d+ \d+ obj)")
 _NOT_A_RULE = re.compile(r"max-[\w-]+\s*:\s*[\w-]+|docclass\s*:")
+_MAIL_HEADER = re.compile(rb"From |[\w-]+: ")
+_ENCODED_PART = re.compile(rb"\ncontent-transfer-encoding: *(?:base64|quoted-printable)", re.I)
+_JSON_START, _JSON_ESCAPE = re.compile(rb'\s*+[\[{]\s*+[{"]'), re.compile(rb"\\u(?!00[0-7])\w{4}")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -136,9 +139,21 @@ def _read_built_in(content: Content, options: ReadOptions, kind: str) -> Documen
     if kind in (_HTML, _XML):
         check_tags(content.body)
     if kind in _READERS:
-        return _READERS[kind](content, options)
+        document = _READERS[kind](content, options)
+        if kind in (_HTML, _PLAIN) and (hidden := _encoded_text(content.body)):
+            return replace(document, problem=problem_of(document.problem, hidden))
+        return document
     known = (name for start, name in _UNSUPPORTED.items() if content.body.startswith(start))
     raise Refusal("unreadable", f"No reader knows this format: it is {next(known, 'not text')}.")
+
+
+def _encoded_text(body: bytes) -> str | None:
+    """Formats that pass for text, and spell their words so that no search finds them."""
+    if _MAIL_HEADER.match(body) and _ENCODED_PART.search(body):
+        return "It is an e-mail or a web archive, whose encoded parts were not read."
+    if _JSON_START.match(body) and _JSON_ESCAPE.search(body):
+        return "It is JSON, whose escaped letters, such as \\u00e7, no search finds."
+    return None
 
 
 def _with_checked_links(document: Document) -> Document:

@@ -18,6 +18,7 @@ MAX_LINKS = 50_000
 MAX_UNPACKED_BYTES = 100 * 2**20
 MAX_TAGS = 3_000_000
 
+_ACCENT_IN_UTF8 = re.compile("Ã[¡£§©ª\xad³µº]")
 _URL_IN_TEXT = re.compile(r"https?://[^\s<>\"]+")
 
 
@@ -66,6 +67,8 @@ def decoded(body: bytes, *declared: str | None) -> tuple[str, str, str | None]:
     text = decode(body, encoding)
     if text is None:
         raise Refusal("unreadable", "The text is in an unknown encoding; set `encoding`.")
+    if encoding == "cp1252" and _ACCENT_IN_UTF8.search(text):
+        return text, encoding, 'It says Latin-1, but has UTF-8; set `encoding = "utf-8"`.'
     lost = text.count("\ufffd") - body.count("\ufffd".encode()) if "\ufffd" in text else 0
     problem = f"Some characters ({lost}) are not valid {encoding}; set `encoding`."
     return text, encoding or "utf-8", problem if lost else None

@@ -1,7 +1,8 @@
 """Web pages. This is the hot path of a crawl: it keeps per-node work in Python to a minimum."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from html import unescape
 from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser
@@ -25,6 +26,7 @@ from docclass.nesting import nests_deeper_than
 MAX_NESTING = 10_000
 # With less text than this, a page that has scripts is suspected of being drawn by them.
 _SHELL_CHARACTERS = 200
+_SHORT_SCRIPT = 500
 
 # Stand-ins for breaks, which survive the collapsing of white space.
 _BLOCK, _LINE = "\x01", "\x02"
@@ -42,9 +44,10 @@ _BREAKS: dict[str | None, str] = {
     **dict.fromkeys(_UNSEEN.split(), ""),
     "br": _LINE,
 }
-_LINKS = "a[href],area[href],frame[src],iframe[src],embed[src],object[data]"
+_LINKS = "a[href],area[href],frame[src],iframe,embed[src],object[data]"
 _FEEDS = 'link[rel=next],link[rel=alternate][type$="rss+xml"],link[rel=alternate][type$="atom+xml"]'
-_SCRIPTED = "[onclick],option[value]"
+_SCRIPTED = "[onclick],[data-href],option[value],param[value],form[action]"
+_PAGE_ADDRESS = re.compile(r"[^\s?]*\.(?:php|aspx?|jsp|s?html?|cfm|do)(?:\?\S*[^\s=])?", re.I)
 _QUOTED = re.compile(
     r"""(?P<opens>\b(?:window\.open\(|location(?:\.href\s*=|\s*=|\.assign\())\s*+)?"""
     r"""(?P<quote>['"])(?P<text>[^'"]*+)(?P=quote)(?P<joined>\s*\+)?"""
@@ -52,6 +55,7 @@ _QUOTED = re.compile(
 # PDF.js, which many sites show their PDFs in.
 _VIEWER = re.compile(r"/viewer\.html\?(?:[^#]*&)?file=([^&#]+)")
 
+_TAG = re.compile(r"<[^<>]*+>")
 _STYLED_TAG = re.compile(
     rb"<(?:[bisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/]", re.IGNORECASE
 )
@@ -74,12 +78,15 @@ def read_html(content: Content, options: ReadOptions) -> Document:
     hrefs, closed = _hrefs(tree, metadata.get("refresh", ()))
     if "viewer.html?" in "".join(hrefs):
         hrefs += _viewed_files(hrefs, resolver)
-    links, too_many = links_of(hrefs, resolver)
-    unfollowed = _unfollowed_files(closed, links, resolver) if closed else None
     heading = tree.css_first("title:not(svg title)") or tree.css_first("h1")
     title = one_line(heading.text()) if heading else ""
     has_script = tree.css_first("script") is not None
+    forwards = list(_forwards(tree)) if has_script and "location" in source else []
     text = visible_text(tree)
+    # In a longer page, such a script is a menu's or a button's.
+    hrefs += forwards if len(text) < _SHELL_CHARACTERS else []
+    links, too_many = links_of(hrefs, resolver)
+    unfollowed = _unfollowed_files(closed, links, resolver) if closed else None
     undrawn = has_script and len(text) < _SHELL_CHARACTERS and _is_shell(tree, text)
     problem = None
     if undrawn:
@@ -117,6 +124,8 @@ def visible_text(tree: LexborHTMLParser) -> str:
             if mark != _LINE:
                 node.insert_after(mark)
         elif mark is not None:
+            if node.tag == "iframe" and (inner := node.attributes.get("srcdoc")):
+                node.insert_before(f"{_BLOCK}{unescape(_TAG.sub(' ', inner))}{_BLOCK}")
             node.decompose()
     text = _BROKEN_WORD.sub("-" + _LINE, body.text())
     for space in "\n\t\r\f\xa0":
@@ -151,22 +160,39 @@ def _hrefs(tree: LexborHTMLParser, refreshes: tuple[str, ...]) -> tuple[list[str
         if "onclick" in link:
             hrefs.extend(_opened_by(link["onclick"] or ""))
         if not href:
-            if mentions_file(value := link.get("value") or ""):
-                hrefs.append(value)
+            hrefs.extend(_spelt_out(link, node.tag))
         elif href[0] in "jJ" and href.lower().startswith("javascript:"):
-            hrefs.extend(_opened_by(href))
+            hrefs.extend(_opened_by(href, is_link=True))
         elif href[0] != "#":
             hrefs.append(href)
     return found, closed
 
 
-def _opened_by(script: str) -> Iterator[str]:
-    """Only addresses that are written out whole."""
+def _spelt_out(link: Mapping[str, str | None], tag: str | None) -> Iterator[str]:
+    """Addresses that an element keeps for a script, a plug-in or a button to open."""
+    if target := link.get("data-href") or (tag == "iframe" and link.get("data-src")):
+        yield target
+    value = link.get("value") or link.get("action") or ""
+    is_page = value.startswith(("/", "http://", "https://")) or _PAGE_ADDRESS.fullmatch(value)
+    if mentions_file(value) or (tag == "option" and is_page):
+        yield value
+
+
+def _opened_by(script: str, *, is_link: bool = False) -> Iterator[str]:
+    """Only addresses that are written out whole. A button's own page may act when fetched."""
     for quoted in _QUOTED.finditer(script):
         text = quoted["text"]
         is_file = mentions_file(text) and not text.lower().startswith((".pdf", ".doc", ".odt"))
-        if not quoted["joined"] and (quoted["opens"] or is_file):
+        is_page = is_link and _PAGE_ADDRESS.fullmatch(text)
+        if not quoted["joined"] and (quoted["opens"] or is_file or is_page):
             yield text
+
+
+def _forwards(tree: LexborHTMLParser) -> Iterator[str]:
+    for script in tree.tags("script"):
+        if len(code := script.text()) < _SHORT_SCRIPT:
+            quotes = _QUOTED.finditer(code)
+            yield from (each["text"] for each in quotes if each["opens"] and not each["joined"])
 
 
 def _viewed_files(hrefs: list[str], resolver: Resolver) -> list[str]:

@@ -17,6 +17,7 @@ from docclass.documents.readers.content import (
     links_of,
     metadata_of,
     one_line,
+    problem_of,
     urls_in,
 )
 from docclass.documents.readers.feeds import local_name, xml_parser
@@ -88,6 +89,8 @@ def read_office(content: Content) -> Document:
     hrefs = [href for href in hrefs if href and href[0] != "#"] + urls_in(text)
     links, too_many = links_of(hrefs, Resolver(content.location.url))
     metadata = metadata_of((local_name(field), field.text) for field in properties)
+    has_inserts = any(part.find(".//{*}altChunk") is not None for part in parts)
+    inserts = "Files inserted in it were not read; save it again in Word." if has_inserts else None
     return Document(
         content.location,
         text=text,
@@ -96,7 +99,9 @@ def read_office(content: Content) -> Document:
         metadata=metadata,
         media_type=media_type,
         status="ok" if text else "no_text",
-        problem=too_many if text else "It has no text; pictures in it are not read.",
+        problem=problem_of(
+            inserts, too_many if text else "It has no text; pictures in it are not read."
+        ),
     )
 
 

@@ -15,6 +15,7 @@ from docclass.documents.readers.content import (
     Refusal,
     links_of,
     metadata_of,
+    one_line,
     problem_of,
     urls_in,
 )
@@ -32,6 +33,7 @@ _OUTLINE_SHAPES = 50
 # What programs write when the author gave none.
 _NO_TITLE = ("untitled", "(anonymous)")
 
+_DOCUMENT_NAME = re.compile(r"\.(?:pdf|docx?|odt|rtf|txt|html?|xlsx?|ods|zip)$", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffd\uffff]")
 # The last word is long or a number, so the full stop is not that of "Dr." or "art."
 _SENTENCE_END = re.compile(r"(?:[^\W\dA-Z]{5}|[A-Z]{5}|\d{2}|\))[.!?][\"”»)]?$")
@@ -46,10 +48,12 @@ def read_pdf(content: Content, options: ReadOptions) -> Document:
         if len(pdf) > MAX_PAGES:
             raise Refusal("too_large", f"It has {len(pdf):,} pages; the limit is {MAX_PAGES:,}.")
         metadata = metadata_of(_metadata(pdf))
+        attached = _attached_documents(pdf)
         for number in range(1, len(pdf) + 1):
             try:
                 with closing(pdf[number - 1]) as page:
                     text, unread = _page_text(page, options.ocr)
+                    text = "\n\n".join(filter(None, [text, *_typed_on(page)]))
                     hrefs += _annotated_links(pdf, page)
             except RuntimeError:
                 text, unread = "", False
@@ -78,6 +82,7 @@ def read_pdf(content: Content, options: ReadOptions) -> Document:
             f"Scanned pages were not read ({_ranges(scanned)}); {advice}." if scanned else None,
             f"Damaged pages were not read ({_ranges(damaged)})." if damaged else None,
             None if scanned or any(pages) else "Its pages have no text.",
+            f"Attached files were not read ({', '.join(attached[:3])})." if attached else None,
             too_many,
         ),
         page_starts=page_starts if any(pages) else (0,) * len(pages),
@@ -164,6 +169,30 @@ def _recognised(page: Any, languages: str) -> str | None:
     image = io.BytesIO()
     page.render(scale=scale, grayscale=True).to_pil().save(image, "PPM")
     return recognise(image.getvalue(), languages, round(scale * 72))
+
+
+def _typed_on(page: Any) -> Iterator[str]:
+    """Form fields, text boxes and notes, which are no part of a page's text layer."""
+    from pypdfium2 import raw
+
+    keys = dict.fromkeys((raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_TEXT), b"Contents")
+    keys[raw.FPDF_ANNOT_WIDGET] = b"V"
+    for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
+        note = raw.FPDFPage_GetAnnot(page.raw, index)
+        key = keys.get(raw.FPDFAnnot_GetSubtype(note))
+        # A tick box's value is a name, such as Off.
+        if key and raw.FPDFAnnot_GetValueType(note, key) == raw.FPDF_OBJECT_STRING:
+            size = raw.FPDFAnnot_GetStringValue(note, key, None, 0)
+            value = (raw.FPDF_WCHAR * (size // 2))()
+            raw.FPDFAnnot_GetStringValue(note, key, value, size)
+            yield one_line(_CONTROL.sub("", bytes(value).decode("utf-16-le", "ignore")))
+        raw.FPDFPage_CloseAnnot(note)
+
+
+def _attached_documents(pdf: Any) -> list[str]:
+    """Programs also attach their own settings, which are no loss."""
+    names = (pdf.get_attachment(index).get_name() for index in range(pdf.count_attachments()))
+    return [one_line(name)[:80] for name in names if _DOCUMENT_NAME.search(name)]
 
 
 def _annotated_links(pdf: Any, page: Any) -> Iterator[str]:

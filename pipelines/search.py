@@ -9,6 +9,7 @@ from scrapy.exceptions import DropItem
 
 from docclass.documents.document import Document
 from docclass.documents.memory import NullMemory
+from docclass.documents.queries.search_set import Fault
 from docclass.documents.search import Answer
 from docclass.sites.reports import Report, make_report
 from docclass.sites.site import Site, Visit
@@ -33,7 +34,7 @@ class SearchPipeline:
         site = visit.site
         document = site.as_searched(visit.document)
         answers: list[Answer] | None = None
-        faults: list[str] = []
+        faults: list[Fault] = []
         if not document.noindex and (document.status == "ok" or site.exports_all):
             async with self._one_at_a_time:
                 if len(document.text) > _SHORT_TEXT:
@@ -41,9 +42,8 @@ class SearchPipeline:
                 else:
                     answers, faults = site.searches.run(document)
         for fault in faults:
-            is_limit = "was given up" in fault
-            kind = "limit" if is_limit else "error"
-            site.report(kind, document.location.url, fault, serious=not is_limit)
+            kind, url = "limit" if fault.is_limit else "error", document.location.url
+            site.report(kind, url, str(fault), serious=not fault.is_limit, search=fault.search)
         if site.recall and visit.fetched:
             return site.recall.add(visit.document, visit.fetched, answers, whole=not faults)
         news = self._not_in_own_memory(site, document, answers or ())

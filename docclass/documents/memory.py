@@ -2,12 +2,13 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import fields
 from typing import Any
 
-from docclass.documents.document import Document, Snippet
+from docclass.documents.document import Document
 from docclass.documents.search import Answer, Search
 from docclass.text import digest
 
@@ -65,7 +66,8 @@ def news_among(
         found["labels"] = [*dict.fromkeys([*found["labels"], answer.label])]
         old = set(before.get(key, {}).get("marks", ()))
         if not old.issuperset(marks):
-            fresh = tuple(each for each in answer.snippets if _mark(answer, each) not in old)
+            marked = zip(answer.snippets, marks, strict=False)
+            fresh = tuple(snippet for snippet, mark in marked if mark not in old)
             news.append(replace_in(answer, snippets=fresh, change="changed" if old else "new"))
     for key in now.keys() & before.keys():
         # Hits that only went away are kept, so that their return is no news.
@@ -83,11 +85,16 @@ def replace_in(answer: Answer, **changes: Any) -> Answer:
 
 def _marks(answer: Answer) -> list[str]:
     if answer.snippets:
-        return [_mark(answer, snippet) for snippet in answer.snippets]
+        return list(_snippet_marks(answer))
     added = sorted(vars(answer).keys() - {field.name for field in fields(Answer)})
     values = json.dumps([vars(answer)[name] for name in added], default=str)
     return [digest(answer.label or "", str(answer.count), values)]
 
 
-def _mark(answer: Answer, snippet: Snippet) -> str:
-    return digest(answer.label or "", snippet.passage or snippet.text)
+def _snippet_marks(answer: Answer) -> Iterator[str]:
+    """Repeats are numbered: a second notice may have the same subject line as the first."""
+    seen: Counter[str] = Counter()
+    for snippet in answer.snippets:
+        mark = digest(answer.label or "", snippet.passage or snippet.text)
+        yield f"{mark}+{seen[mark]}" if seen[mark] else mark
+        seen[mark] += 1

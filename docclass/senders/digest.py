@@ -16,7 +16,7 @@ from docclass.senders.sender import Problem, Summary
 _PROBLEM_HEADINGS = {
     "failed": "Could not be fetched",
     "blocked": "Not allowed, by the site or by the config",
-    "unreadable": "Locked or damaged",
+    "unreadable": "Locked, damaged or in an unknown format",
     "no_text": "Scanned or empty",
     "partly_read": "Read only in part",
     "too_large": "Too large",

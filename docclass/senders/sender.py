@@ -28,6 +28,8 @@ class Problem:
     group: str | None = None
     # Whether it makes the run incomplete. A dead link does not; an unreachable start does.
     serious: bool = False
+    # The name of the search, if it concerns only one.
+    search: str | None = None
 
 
 @dataclass(frozen=True)
@@ -158,7 +160,8 @@ class SelectiveSender(GroupSender):
         super().close(replace(summary, problems=problems, complete=complete, counts={}))
 
     def _concerns(self, problem: Problem) -> bool:
-        return not self.groups or problem.group is None or problem.group in self.groups
+        in_groups = not self.groups or problem.group in (None, *self.groups)
+        return in_groups and (not self.searches or problem.search in (None, *self.searches))
 
     def _recipients(self) -> Iterator[Sender]:
         for recipient in super()._recipients():

@@ -10,7 +10,7 @@ from docclass.documents.search import Search
 from docclass.documents.storage import Storage
 from docclass.errors import InputError
 from docclass.run import Run, parts
-from docclass.senders.routing import check_routes
+from docclass.senders.routing import check_routes, misspelt
 from docclass.senders.sender import Problem
 from docclass.sites.recall import Recall
 from docclass.sites.searches import configured_searches, make_searches
@@ -36,9 +36,10 @@ def open_sites(run: Run, names: Sequence[str | None], given: SiteArguments) -> l
     if given.stored and given.forget:
         raise InputError("Give either stored or forget.")
     _check_routes(run, sites)
+    unheard = [*_unasked(run, sites), *(() if typed or None in names else _unrouted(run, sites))]
     locked = [site.key for site in sites if (site.remembers or given.forget) and not given.stored]
     run.begin(locked, silent=given.stored or given.forget)
-    run.before_delivery += [partial(run.report, problem) for problem in _unasked(run, sites)]
+    run.before_delivery += [partial(run.report, problem) for problem in unheard]
     if memory:
         run.finally_.append(memory.close)
     for site in sites:
@@ -67,11 +68,29 @@ def _check_routes(run: Run, sites: Sequence[Site]) -> None:
     searches = [search for site in sites for search in site.parts.searches]
     labels = {label for each in searches for label in getattr(each, "known_labels", ())}
     check_routes(senders, "except_labels", labels)
-    # A site that is not in this run may bring searches and labels of its own.
-    running = {site.name for site in sites}
-    if not any(each.asks_something for name, each in configured.items() if name not in running):
-        check_routes(senders, "searches", {*map(str, searches), *run.config.searches})
+    if _has_every_search(run, sites):
+        check_routes(senders, "searches", _search_names(run, sites))
         check_routes(senders, "labels", labels)
+
+
+def _has_every_search(run: Run, sites: Sequence[Site]) -> bool:
+    """A site that is not in this run may bring searches and labels of its own."""
+    others = run.config.sites.keys() - {site.name for site in sites}
+    return not any(run.config.sites[name].asks_something for name in others)
+
+
+def _search_names(run: Run, sites: Sequence[Site]) -> set[str]:
+    return {str(each) for site in sites for each in site.parts.searches} | {*run.config.searches}
+
+
+def _unrouted(run: Run, sites: Sequence[Site]) -> Iterator[Problem]:
+    """A search that is renamed in its table would leave its recipient with "nothing new"."""
+    known = _search_names(run, sites)
+    for table, sender in run.config.senders.items() if _has_every_search(run, sites) else ():
+        for name in sorted(set(sender.searches) - known):
+            message = f"senders.{table} waits for it, but no search has this name"
+            group = min(sender.groups, default="")
+            yield Problem("silent", f"search '{name}'", message, group, serious=True, search=name)
 
 
 def _unasked(run: Run, sites: Sequence[Site]) -> Iterator[Problem]:
@@ -80,10 +99,12 @@ def _unasked(run: Run, sites: Sequence[Site]) -> Iterator[Problem]:
     groups = {source.group for source in sources if source.group}
     wanted = {group for site in sites for each in site.parts.searches for group in each.groups}
     for group in sorted(wanted - groups):
+        subject, message = f"group '{group}'", "no source has it, so its searches were not asked."
+        if meant := misspelt(group, groups):
+            yield Problem("silent", subject, f"{message} Did you mean '{meant}'?", meant, True)
         # Where no config names the sources, the same table may well serve other runs.
-        if run.config.sites or group.casefold() in map(str.casefold, groups):
-            message = "no source has it, so its searches were not asked. Check its spelling."
-            yield Problem("silent", f"group '{group}'", message, group)
+        elif run.config.sites:
+            yield Problem("silent", subject, f"{message} Check its spelling.", group)
 
 
 def forget(site: Site) -> list[Visit]:

@@ -1,6 +1,5 @@
 """What a walk passes by without a failure, and that may hide documents all the same."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -8,21 +7,14 @@ from docclass.documents.document import Document
 from docclass.documents.frontier import Frontier, is_media
 from docclass.documents.urls import names_file
 from docclass.pace import host_of
+from docclass.sites.outages import announces_outage
 from docclass.sites.site import Site
 
 # A page may have a few aliases. One that stands in for so many is a login or an error page.
 _MANY_REDIRECTS = 5
 _MAX_PAST_HEIGHT = 10_000
+_BARE_PAGE = 300
 _NOT_THE_FILE = "a web page came in place of the file; it may be a login or an error page"
-_DOWN = re.compile(
-    r"maint(?:enance|enimiento)|manuten|unavailable|indispon|back soon|voltamos|\berror?\b"
-    r"|suspend|offline|fora do ar|log ?in|sign in|password|senha|captcha|denied|negado",
-    re.IGNORECASE,
-)
-
-
-def says_it_is_down(document: Document) -> bool:
-    return bool(_DOWN.search(f"{document.title} {document.text[:2000]}"))
 
 
 class Gaps:
@@ -57,9 +49,13 @@ class Gaps:
                 if link not in self._past_height and site.territory.contains(link):
                     self._past_height[link] = None
 
-    def is_stand_in(self, document: Document) -> bool:
-        """Whether a web page came for the address of a file, which is then named."""
+    def is_stand_in(self, document: Document, *, is_start: bool) -> bool:
+        """Whether an error page came, or any web page for the address of a file. It is named."""
         url = document.location.url
+        if len(document.text) < _BARE_PAGE and announces_outage(document):
+            message = "the page says only that the site is out of order"
+            self._site.report("failed", url, message, serious=is_start)
+            return True
         if not (document.media_type == "text/html" and names_file(url) and url.startswith("http")):
             return False
         name = url.partition("?")[0].rpartition("/")[2].rpartition(":")[2]

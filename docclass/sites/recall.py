@@ -240,7 +240,8 @@ class Recall:
         self.archive.flush()
         state = self._state
         state.began_at = None
-        state.passes += reached
+        # One dead start must not prolong a baseline, which would swallow the others' news.
+        state.passes += reached or any(self.archive.all())
         state.finished_with = self._rules if reached and whole else None
         if reached:
             state.is_behind = False
@@ -266,6 +267,9 @@ class Recall:
     def close(self) -> None:
         self.archive.flush()
         self.archive.save_state(asdict(self._state))
+        if self.is_baseline and not self._state.passes and not self._site.run.is_worker:
+            message = "its baseline is unfinished, so the next run will report nothing either"
+            self._site.report("silent", self._site.name, message)
         keep_days = self._options.keep_days
         self.archive.drop_texts("" if keep_days is None else _ago(keep_days))
 

@@ -102,9 +102,12 @@ class Site:
     def location(self, url: str, height: int) -> Location:
         return Location(url, height, self.options.cut_height, self.options.group)
 
-    def report(self, kind: str, subject: str, message: str, *, serious: bool = False) -> None:
+    def report(
+        self, kind: str, subject: str, message: str, *, serious: bool = False, search: str = ""
+    ) -> None:
         # A group of None would mean the whole run, whose problems every client is told of.
-        self.run.report(Problem(kind, subject, message, self.options.group or "", serious))
+        group = self.options.group or ""
+        self.run.report(Problem(kind, subject, message, group, serious, search or None))
 
     async def read(self, content: Content) -> tuple[Document, bool]:
         """The document, and whether reading the same bytes again would give the same."""

@@ -15,7 +15,8 @@ from docclass.documents.location import Location
 from docclass.documents.readers import Content
 from docclass.documents.storage import path_of
 from docclass.documents.urls import mentions_file
-from docclass.sites.gaps import Gaps, says_it_is_down
+from docclass.sites.gaps import Gaps
+from docclass.sites.outages import hints_at_outage, is_torn, replaces_listing
 from docclass.sites.reports import Report
 from docclass.sites.site import Fetched, Site, Visit, raw_digest
 from docclass.store.documents import Known
@@ -279,10 +280,13 @@ class Walk:
         The real one may come back with an earlier date, to which the server would answer 304.
         """
         self._gaps.note(document, self.frontier)
-        if self._gaps.is_stand_in(document):
+        if self._has_lost_its_links(document, known):
+            return False
+        is_start = document.location.url in self._starts
+        if self._gaps.is_stand_in(document, is_start=is_start) or is_torn(document):
             self._owe(document.location)
             return False
-        return not self._has_lost_its_links(document, known)
+        return True
 
     def _has_lost_its_links(self, document: Document, known: Known | None) -> bool:
         site, url = self.site, document.location.url
@@ -295,14 +299,17 @@ class Walk:
         leads_on = any(map(site.territory.contains, others))
         if start:
             was_listing |= site.recall.was_listing(start, is_now=leads_on)
+        is_replaced = was_listing and replaces_listing(document, known)
         is_page = document.media_type.startswith("text/") and not url.startswith("file:")
         is_feed = document.media_type.endswith(("+xml", "/xml"))
-        if leads_on or not was_listing or not (is_page or (start and is_feed)):
+        is_bare = was_listing and not leads_on and (is_page or (start and is_feed))
+        if not (is_bare or is_replaced):
             return False
         # A listing may also be empty on a quiet day.
-        is_down = bool(start) and is_page and says_it_is_down(document)
+        is_down = bool(start) and is_page and (is_replaced or hints_at_outage(document))
         self._is_reached &= not is_down
-        message = "it used to link to documents, and now has no links to any"
+        now = "has no links to any" if is_bare else "shows an outage or a login"
+        message = f"it used to link to documents, and now {now}"
         site.report("silent", start or url, message, serious=is_down)
         return True
 

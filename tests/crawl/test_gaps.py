@@ -1,5 +1,6 @@
 """Ways in which a site hides a document without any request failing, or fails only for a night."""
 
+import os
 import sqlite3
 from contextlib import closing
 
@@ -16,10 +17,18 @@ def named(site, night):
 
 
 @pytest.mark.parametrize(
-    "down", [page("Back soon"), page("Back soon", "/", "http://status.test/"), redirect("/sorry")]
+    "down",
+    [
+        page("Back soon"),
+        page("Back soon", "/", "http://status.test/"),
+        redirect("/sorry"),
+        page("The site is under maintenance", "/help"),
+        redirect("/login"),
+    ],
 )
 def test_a_maintenance_page_fails_every_night_that_it_stays(site, night, down):
-    site.pages = {"/": page("", "/1"), "/1": NOTICE, "/sorry": page("Back soon")}
+    site.pages = {"/": page("", "/1", "/2"), "/1": NOTICE, "/2": "x", "/help": "x"}
+    site.pages |= {"/sorry": page("Back soon"), "/login": page("Forgot your password?", "/help")}
     night()
     usual, site.pages["/"] = site.pages["/"], down
     for _ in range(2):
@@ -46,7 +55,7 @@ def test_a_site_that_keeps_only_its_menu_is_named(site, night):
     editions = [f"/{number}" for number in range(12)]
     site.pages = {"/": page("", "/about", *editions)} | dict.fromkeys(["/about", *editions], "x")
     night()
-    site.pages["/"] = page("Database error", "/about")
+    site.pages["/"] = page("Welcome", "/about")
     night()
     assert [each.message for each in night.summary.problems] == [
         "it led to 2 documents, and usually leads to 14"
@@ -148,3 +157,26 @@ def test_the_command_says_what_the_height_and_the_group_leave_out(site, tmp_path
     assert "links past the height 2" in said
     assert f"such as {site.url}/1.pdf" in said
     assert "(1 of 2). To ask them, add -a group=north" in said
+
+
+def test_a_notice_about_maintenance_is_no_outage(site, night):
+    site.pages = {"/": page("", "/1", "/2", "/3")} | dict.fromkeys(["/1", "/2", "/3"], "x")
+    night()
+    site.pages |= {"/": page("Bridge under maintenance", "/4"), "/4": "The lift is unavailable"}
+    night()
+    assert night.summary.problems == ()
+
+
+@pytest.mark.parametrize("fault", [b"%PDF-1.4 torn", b"", page("Service temporarily unavailable")])
+def test_an_edition_that_came_broken_is_read_after_its_link_has_gone(site, night, fault):
+    site.pages = {"/": page("", "/1"), "/1": fault, "/2": "x"}
+    assert (night(), named(site, night)) == ([], ["/1"])
+    site.pages |= {"/": page("", "/2"), "/1": NOTICE}
+    assert night() == ["new /1"]
+
+
+def test_a_file_whose_name_is_not_utf8_is_read(tmp_path):
+    (tmp_path / "share").mkdir()
+    (tmp_path / "share" / os.fsdecode("licitação.txt".encode("latin-1"))).write_text("needle")
+    docclass(*crawl_args("documents", "-O", "a.csv", start="share", query="needle"), cwd=tmp_path)
+    assert "licita%E7%E3o.txt" in (tmp_path / "a.csv").read_text()

@@ -225,3 +225,26 @@ def test_a_feed_that_fails_gets_it_next_time(site, tmp_path):
     docclass(*arguments, "-O", "/dev/full:jsonl", cwd=tmp_path, status=1)
     docclass(*arguments, "-O", "hits.jsonl", cwd=tmp_path)
     assert len(json_lines(tmp_path / "hits.jsonl")) == 1
+
+
+def test_a_second_notice_with_the_same_subject_line_is_news(site, night):
+    case = "<h2>Case {}</h2><p>Subject: needle</p>".format
+    site.pages["/"] = case(1)
+    night()
+    site.pages["/"] = case(1) + case(2)
+    assert night() == ["changed /"]
+    assert len(night.answers[0].snippets) == 1
+    assert night() == []
+
+
+def test_a_dead_start_does_not_prolong_the_baseline(site):
+    def run():
+        options = {"remember": True, "baseline": True, "delay": 0}
+        manager = SearchManager([site.url, f"{site.url}/dead"], "needle", **options)
+        return len(manager.run()), [each.message for each in manager.summary.problems]
+
+    assert "baseline is unfinished" in run()[1][-1]
+    site.pages = {"/": page("needle", "/1")}
+    assert run()[0] == 0
+    site.pages["/1"] = page("needle one")
+    assert run()[0] == 1

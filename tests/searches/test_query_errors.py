@@ -1,8 +1,10 @@
 """Bad queries, limits, and searches that fail on a document."""
 
 import pickle
+from datetime import date
 
 import pytest
+from openpyxl import Workbook
 
 from docclass.documents.document import Document
 from docclass.documents.location import Location
@@ -67,16 +69,16 @@ def test_a_slow_expression_is_named_and_other_searches_go_on(monkeypatch):
     runs = [searches.run(Document(HERE, "a" * 80 + " milk")) for _ in range(4)]
     for answers, (problem,) in runs:
         assert [str(answer.search) for answer in answers] == ["milk"]
-        assert "'slow' was given up" in problem
-    assert "0.20 s" in runs[0][1][0]
-    assert "0.01 s" in runs[3][1][0]
+        assert "'slow' was given up" in str(problem)
+    assert "0.20 s" in runs[0][1][0].cause
+    assert "0.01 s" in runs[3][1][0].cause
     assert len(searches.run(Document(HERE, "milk aa"))[0]) == 2
 
 
 def test_an_expression_that_hits_everywhere_is_named(monkeypatch):
     monkeypatch.setattr(patterns, "MAX_REGEX_HITS", 10)
     _, (problem,) = SearchSet([KeywordSearch("/./")]).run(Document(HERE, "a" * 11))
-    assert "hits more than 10 times" in problem
+    assert "hits more than 10 times" in problem.cause
 
 
 def test_a_search_that_raises_is_named():
@@ -85,7 +87,7 @@ def test_a_search_that_raises_is_named():
             raise KeyError("x")
 
     answers, problems = SearchSet([Broken(), KeywordSearch("milk")]).run(Document(HERE, "milk"))
-    assert (len(answers), problems) == (1, ["Search 'Broken' failed: KeyError: 'x'"])
+    assert (len(answers), *map(str, problems)) == (1, "Search 'Broken' failed: KeyError: 'x'")
 
 
 def test_searches_are_tied_to_groups_and_survive_pickling():
@@ -129,3 +131,33 @@ def test_a_table_names_every_bad_row(tmp_path):
 def test_a_table_without_queries_lists_its_columns(tmp_path):
     with pytest.raises(InputError, match=r"no 'query' column.* Columns found: name, words"):
         table(tmp_path, "name,words\na,b\n")
+
+
+def workbook(tmp_path, number_format="General", **sheets):
+    book = Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    sheet.cell(sheet.max_row, 2).number_format = number_format
+    book.save(tmp_path / "queries.xlsx")
+    return load_queries(tmp_path / "queries.xlsx")
+
+
+def test_every_sheet_of_searches_is_asked(tmp_path):
+    header = ["Name", "Query"]
+    sheets = {"contacts": [["Name", "Phone"], ["Ana", 1]], "acme": [header, ["a", "milk"]]}
+    found = workbook(tmp_path, **sheets, bolt=[header, ["b", 2031]])
+    assert [search.query for search in found] == ["milk", "2031"]
+    with pytest.raises(InputError, match=r"sheet 'bolt', row 2: row 2 of .*'acme' is also named"):
+        workbook(tmp_path, **sheets, bolt=[header, ["a", "tea"]])
+
+
+@pytest.mark.parametrize(
+    ("cell", "number_format"),
+    [(123, "00000"), (12.34, "0.000"), (date(2031, 3, 1), "m/yyyy"), ("1,23457E+16", "General")],
+)
+def test_a_query_that_the_spreadsheet_changed_is_refused(tmp_path, cell, number_format):
+    rows = [["name", "query"], *([f"s{n}", "milk"] for n in range(150)), ["last", cell]]
+    with pytest.raises(InputError, match=r"row 152: the spreadsheet took .* Format the cell"):
+        workbook(tmp_path, number_format, searches=rows)

@@ -27,7 +27,7 @@ def test_digest_has_marks_links_pages_changes_and_coverage(mail):
     assert message["Subject"] == "gazette: 1 new, 1 changed, 1 removed, 1 problem"
     assert message["To"].addresses[0].display_name == "Ana Sá"
     text, page = text_of(message), LexborHTMLParser(html_of(message))
-    for expected in ("p. 3: A «recall» of", "[removed] Notice 3", "Locked or damaged", "x.pdf"):
+    for expected in ("p. 3: A «recall» of", "[removed] Notice 3", "Locked, damaged", "x.pdf"):
         assert expected in text
     assert [mark.text() for mark in page.css("mark")] == ["recall", "recall"]
     assert page.css_first('a[href="https://site.example/1.pdf#page=3"]')

@@ -135,3 +135,43 @@ def test_a_route_for_another_run_is_not_a_misspelling():
     check_routes(tables, "groups", {"client1", "acme"})
     with pytest.raises(InputError, match="'bolt'"):
         check_routes(tables, "groups", {"client1", "Bolt"})
+
+
+SAVED = """
+[sites.gazette]
+start = "{site}/"
+group = "acme"
+queries = "saved.csv"
+
+[senders.client]
+type = "webhook"
+url = "{hook}/"
+groups = "acme"
+searches = "harbour"
+"""
+
+
+def told(tmp_path, site, hook, rows, status):
+    site.pages["/"] = page("dredging " + "a" * 80 + "!")
+    (tmp_path / "docclass.toml").write_text(SAVED.format(site=site.url, hook=hook.url))
+    (tmp_path / "saved.csv").write_text(f"name,query,group\n{rows}\n")
+    done = docclass(*crawl_args("sites"), cwd=tmp_path, status=status)
+    return done.stderr, "".join(body.decode() for _, _, body in hook.requests)
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("Port client,dredging,acme", "no search has this name"),
+        ("harbour,dredging,acmee\nother,milk,", "Did you mean 'acme'?"),
+    ],
+)
+def test_a_client_is_told_when_its_search_is_not_asked(tmp_path, site, hook, rows, expected):
+    assert expected in told(tmp_path, site, hook, rows, status=1)[1]
+
+
+def test_a_client_is_not_told_of_anothers_failed_search(tmp_path, site, hook):
+    summary, sent = told(tmp_path, site, hook, "harbour,dredging,\ntakeover,/(a|aa)+$/,", status=0)
+    assert "takeover" in summary
+    assert "dredging" in sent
+    assert "takeover" not in sent

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from docclass.documents.document import Document
 from docclass.documents.queries.keywords import KeywordSearch, finder_for
@@ -12,6 +13,15 @@ from docclass.documents.search import Answer, Search
 
 # A regular expression that keeps running out of time gets less, so that it cannot stall a crawl.
 _TRIES, _SHORT_PATIENCE = 3, 0.05
+
+
+class Fault(NamedTuple):
+    search: str
+    cause: str
+    is_limit: bool = False
+
+    def __str__(self) -> str:
+        return f"Search '{self.search}' {self.cause}"
 
 
 class SearchSet:
@@ -34,8 +44,8 @@ class SearchSet:
             for key in rarest(needs) if needs else ():
                 self._woken_by[key].append(number)
 
-    def run(self, document: Document) -> tuple[list[Answer], list[str]]:
-        """The answers, in the order of the searches, and a line for each search that failed."""
+    def run(self, document: Document) -> tuple[list[Answer], list[Fault]]:
+        """The answers, in the order of the searches, and the searches that failed."""
         answers: list[Answer] = []
         problems = []
         scan = Scan(document, self._finder) if self._queries else None
@@ -52,9 +62,9 @@ class SearchSet:
                     answers += list(search.search(document))
             except GivenUp as error:
                 self._given_up[number] += 1
-                problems.append(f"Search '{search}' was given up: {error}")
+                problems.append(Fault(str(search), f"was given up: {error}", is_limit=True))
             except Exception as error:
-                problems.append(f"Search '{search}' failed: {type(error).__name__}: {error}")
+                problems.append(Fault(str(search), f"failed: {type(error).__name__}: {error}"))
         return answers, problems
 
     def _possible(self, scan: Scan) -> Iterator[int]:

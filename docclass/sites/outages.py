@@ -1,0 +1,59 @@
+"""Pages that a broken site shows with status 200, in place of what was asked for."""
+
+import re
+
+from docclass.documents.document import Document
+from docclass.store.documents import Known
+
+_SHORT_PAGE = 1000
+_HINT = re.compile(
+    r"maint(?:enance|enimiento)|manuten|unavailable|indispon|back soon|voltamos|\berror?\b"
+    r"|suspend|offline|fora do ar|log ?in|sign in|password|senha|captcha|denied|negado",
+    re.IGNORECASE,
+)
+# A notice may well say that a bridge is under maintenance.
+_OUTAGE = re.compile(
+    r"(?:^|\b(?:(?:web)?site|page|portal|system|service|server|we|sistema|página|serviço|servidor"
+    r"|estamos)\s+(?:(?:is|are|está|encontra-se|currently|now|momentaneamente)\s+){0,2})"
+    r"(?:(?:under(?:going)?|down for) (?:\w+ )?maintenance|em manutenção|en mantenimiento"
+    r"|(?:temporarily )?unavailable|(?:temporariamente )?(?:indisponível|fora do ar))"
+    r"|^(?:internal server error|erro interno|access denied|acesso negado|too many requests)"
+    r"|database (?:error|connection)|session (?:has )?expired|sessão expir",
+    re.IGNORECASE | re.MULTILINE,
+)
+_LOGIN = re.compile(r"forgot(?:ten)? (?:\w+ )?password|esquec\w+ (?:\w+ ){0,2}senha", re.IGNORECASE)
+_TORN = re.compile(r"\bdamaged\b|^It is empty")
+
+
+def hints_at_outage(document: Document) -> bool:
+    """Enough for a start page that has lost all its links."""
+    return bool(_HINT.search(f"{document.title} {document.text[:2000]}"))
+
+
+def announces_outage(document: Document) -> bool:
+    return _is_short_page(document) and bool(_OUTAGE.search(f"{document.title}\n{document.text}"))
+
+
+def is_torn(document: Document) -> bool:
+    """A file that may have been caught in the middle of its upload."""
+    return document.status != "ok" and bool(_TORN.search(document.problem or ""))
+
+
+def replaces_listing(document: Document, before: Known | None) -> bool:
+    """An outage or login page with links of its own, such as "Contact" or "Forgot password"."""
+    if not (announces_outage(document) or _asks_to_log_in(document)):
+        return False
+    # Without `raw`, what was read last time was not the listing either.
+    if before is None or before.raw is None:
+        return True
+    listed = set(before.document(document.location).links)
+    return len(document.links) < len(listed) and 2 * len(listed - set(document.links)) > len(listed)
+
+
+def _asks_to_log_in(document: Document) -> bool:
+    return _is_short_page(document) and bool(_LOGIN.search(document.text))
+
+
+def _is_short_page(document: Document) -> bool:
+    is_web = document.media_type.startswith("text/") and document.location.url.startswith("http")
+    return is_web and len(document.text) < _SHORT_PAGE

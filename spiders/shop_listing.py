@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from dataclasses import replace
 
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response
 
 from docclass.products.nearest import nearest
 from docclass.products.records import ModelTuple, ScrapedProduct
@@ -19,6 +19,7 @@ MAX_LISTING_PAGES = 5_000
 # Past its end, a listing may go on showing its last page under ever higher numbers.
 _PAGES_WITH_NOTHING_NEW = 2
 _SHORTLIST = 8
+_BY_SCRIPT = "only a script opens the listing's next pages. Use the shop's sitemap or search"
 
 
 class Listing(Way):
@@ -79,21 +80,31 @@ class Listing(Way):
         seen: set[str] = set()
         stale_pages = 0
         partial: Miss | None = None
+        sizes: list[int] = []
+        is_feed = False
         for _ in range(MAX_LISTING_PAGES):
             tries.save_walk(source.run.store, source.name, source.way, began, [*left, *self._holes])
             is_start = left[0] in source.options.listing
+            # Some listings link past their end, which a short page marks. Feeds are read till dry.
+            may_end = is_feed or (bool(sizes) and sizes[-1] < max(sizes))
             try:
-                results = await source.results(await self._fetch(left[0]), None)
+                response = await self._fetch(left[0])
+                results = await source.results(response, None)
             except Miss as miss:
-                if miss.status in GONE and not is_start:
+                if miss.status in GONE and may_end:
                     return partial
                 self._holes.append(left[0])
                 return Miss(miss.kind, f"{left[0][:150]}: {miss.reason}", miss.cause)
             await self._take(results.products, enough)
             self._handovers |= {u: h for u, h in results.handovers.items() if u in source.offered}
-            is_blank_end = isinstance(results.miss, Unclear) and not (is_start or results.next_url)
-            if results.miss and not (partial or is_blank_end):
-                partial = results.miss
+            sizes.append(len(results.products))
+            is_feed = not isinstance(response, HtmlResponse)
+            is_blank_end = isinstance(results.miss, Unclear) and may_end and not results.next_url
+            fault = (
+                Miss("failed", _BY_SCRIPT) if is_start and results.pages_by_script else results.miss
+            )
+            if fault and not (partial or is_blank_end):
+                partial = fault
                 self._holes.append(left[0])
             urls = {product.url for product in results.products}
             stale_pages = stale_pages + 1 if urls <= seen else 0

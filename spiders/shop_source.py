@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 # Below this, two names are not of the same page's product.
 _ALIKE = 60
+_SENT_HOME = "It leads to the home page"
+_HOME = re.compile(r"https?://[^/?]+/?")
 _NUMBER = re.compile(r"\d+")
 
 
@@ -55,6 +57,7 @@ class Results:
     miss: Miss | None = None
     # The products are what the shop shows when it finds nothing.
     suggestions: bool = False
+    pages_by_script: bool = False
 
 
 class Source:
@@ -96,10 +99,13 @@ class Source:
         if self.spider._overrides("parse_query_result"):
             parse = partial(self.spider._parse_query_result, model=model)
             return await self.harvested(await self.chains.gather(parse(response), response, parse))
+        if not self.options.form and _is_sent_home(response):
+            return Results(miss=Unclear(response.meta["redirect_urls"][0], None, _SENT_HOME))
         page = await self.client.read(response, detail=False)
         if len(page.products) > 1 or any("#" in product.url for product in page.products):
             self._result_pages.add(urldefrag(response.url).url)
         results = Results(self._converted(page.products), {}, page.next_url, None, page.says_empty)
+        results.pages_by_script = page.pages_by_script
         self.says_when_empty |= page.says_empty
         if page.problem:
             results.miss = Miss("failed", f"{response.url[:150]}: {page.problem.rstrip('.')}")
@@ -246,6 +252,8 @@ class Source:
         response = await self.client.shared(url, partial(self.client.follow, url))
         page = await self.client.read(response, detail=True)
         if not page.products and not handover.product.name:
+            if page.problem:
+                raise Miss("failed", f"{url[:150]}: {page.problem.rstrip('.')}")
             raise Unclear(response.url, page)
         return self._converted(page.products)
 
@@ -293,6 +301,12 @@ class Source:
     def _note_item_error(self, item: Any, failure: Any) -> None:
         if isinstance(item, dict) and item.get("source") == self.name:
             self._item_error = failure.value
+
+
+def _is_sent_home(response: Response) -> bool:
+    """The home page's featured products are no answer to what was asked."""
+    asked = response.request.meta.get("redirect_urls") if response.request else None
+    return bool(asked and _HOME.fullmatch(response.url) and not _HOME.fullmatch(asked[0]))
 
 
 def _call(parser: Any, product: ScrapedProduct, response: Response) -> Any:

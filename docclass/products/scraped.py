@@ -1,6 +1,7 @@
 """Any item as a ScrapedProduct, and back."""
 
 import math
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import fields
@@ -13,6 +14,7 @@ from docclass.products.prices import currency_in, to_number
 from docclass.products.records import ScrapedProduct
 
 FIELDS = tuple(field.name for field in fields(ScrapedProduct))
+_ONE_PRICE = re.compile(r"\D{0,8}\d+(?: ?[.,] ?\d{3})*(?: ?[.,] ?\d{1,2})?\D{0,8}")
 
 
 def as_dict(product: ScrapedProduct) -> dict[str, Any]:
@@ -31,7 +33,7 @@ def as_product(
     known = {name: values.pop(name, None) for name in FIELDS}
     info = known.pop("info")
     values.update(info if isinstance(info, Mapping) else {"info": info})
-    price = _first(known.pop("price"))
+    price = _whole_price(known.pop("price"))
     text = {name: _text(value) for name, value in known.items()}
     return ScrapedProduct(
         url=_absolute(base_url, text["url"]) or "",
@@ -51,6 +53,15 @@ def as_product(
 def _first(value: Any) -> Any:
     """An ItemLoader collects each field in a list."""
     return next(iter(value), None) if isinstance(value, list | tuple) else value
+
+
+def _whole_price(value: Any) -> Any:
+    """A selector may have caught a price's sign, its units and its cents one by one."""
+    if isinstance(value, list | tuple) and all(isinstance(piece, str) for piece in value):
+        pieces = [piece.strip() for piece in value]
+        if len(pieces) > 1 and _ONE_PRICE.fullmatch(joined := " ".join(pieces)):
+            return re.sub(r" ?([.,]) ?", r"\1", joined)
+    return _first(value)
 
 
 def _text(value: Any) -> str | None:

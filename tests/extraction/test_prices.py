@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from docclass.products.extraction import parse_price
+from docclass.products.extraction import extract_page, parse_price
+from docclass.products.scraped import as_product
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300, database=None)
 PRICES = {
@@ -64,3 +65,13 @@ def test_a_written_amount_is_read_back(cents, marks, form, around):
 def test_any_text_gives_a_positive_number_or_none(text):
     price = parse_price(text)
     assert price is None or (math.isfinite(price) and price > 0)
+
+
+@pytest.mark.parametrize(
+    "pieces", [["R$", "1", ".", "599", ",", "90"], ["R$", "1.599", ",90"], ["R$ 1.599,", "90"]]
+)
+def test_a_price_in_pieces_is_one_price(pieces):
+    spans = "".join(f"<span>{piece}</span>" for piece in pieces)
+    cards = "".join(f'<li><a href="/p/{n}">Tinto Reserva {n}</a>{spans}</li>' for n in "AB")
+    page = extract_page(f"<ul>{cards}</ul>".encode(), "https://shop.test/all", encoding="utf-8")
+    assert [each.price for each in (*page.products, as_product({"price": pieces}))] == [1599.9] * 3

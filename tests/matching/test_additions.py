@@ -53,6 +53,7 @@ def test_a_variants_word_on_either_side_is_named_for_review(plain, variant, word
         (WINE, f"{WINE} | Empório Figueira"),
         (WINE, "Casillero del Diablo Merlot Tinto Seco Maipo Garrafa 750ml"),
         ("Colgate Total 12 90g", "Creme Dental Colgate Total 12 90g"),
+        ("Lumo RTX 4060 Eagle 8GB", "Placa de Vídeo Lumo RTX 4060 Eagle 8GB"),
         ("Atomic Habits", "Atomic Habits by James Clear"),
         ("Apple iPhone 15 128GB", "Apple iPhone 15 Azul 128GB"),
         ("Sony WH-1000XM5 headphones", "Sony WH-1000XM5 Premium Overhead headphones"),
@@ -82,3 +83,49 @@ def test_a_word_that_a_shop_adds_to_everything_is_harmless_unless_it_marks_varia
 )
 def test_two_yeses_and_no_noes_excuse_an_added_word(answers, verdict):
     assert coffees("Almofada", 5, answers) == verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "offered", "said"),
+    [
+        ("Smart TV Lumo 55UR8750", "Controle Remoto Smart TV Lumo 55UR8750", "Controle"),
+        ("Lumo 55UR8750 Smart TV", "Lumo 55UR8750 Smart TV Remote Control", "Remote"),
+        ("Air Fryer Brisa AFN-40-BI", "Cesto Air Fryer Brisa AFN-40-BI", "Cesto"),
+        ("Cartucho HP 664 Preto", "Cartucho Compatível HP 664 Preto", "Compatível"),
+        ("Toner HP CF283A", "Toner HP CF283A Compatível", "Compatível"),
+        ("Cartucho HP 664 Preto", "Cartucho HP 664XL Preto", "664XL"),
+        ("Espumante Cedro Brut 750ml", "Espumante Cedro Brut Rosé 750ml", "Rosé"),
+    ],
+)
+def test_a_part_or_a_copy_that_has_the_products_code_is_named_for_review(name, offered, said):
+    for match in (judge(name, offered), judge(offered, name)):
+        assert match.verdict == "review"
+        assert said in match.reason
+
+
+@pytest.mark.parametrize("added", ["com Controle Remoto", "Compatível com Alexa"])
+def test_what_a_product_comes_or_works_with_is_harmless(added):
+    name = "Smart TV Lumo 55UR8750"
+    assert judge(name, f"{name} {added}").verdict == "matched"
+
+
+@pytest.mark.parametrize("cells", [{}, {"price": 2900}])
+def test_an_added_word_and_a_far_price_together_go_to_review(cells):
+    name = "Smart TV Lumo 55UR8750"
+    offers = [
+        ScrapedProduct("part", f"Inversor {name}", 99, source="a"),
+        ScrapedProduct("whole", name, 2799, source="b"),
+        ScrapedProduct("worded", f"Televisor {name}", 2599, source="c"),
+    ]
+    found = {
+        m.product.url: m.verdict for m in Matcher().match([ModelTuple("1", name, cells)], offers)
+    }
+    assert found == {"part": "review", "whole": "matched", "worded": "matched"}
+
+
+def test_a_no_to_one_offer_leaves_unrelated_matches_alone():
+    rows = [ModelTuple(brand, f"Café {brand} Serrano 500g") for brand in BRANDS]
+    offers = [ScrapedProduct(b, f"Moedor Café {b} Serrano 500g") for b in BRANDS[:6]]
+    offers += [ScrapedProduct(b, f"Café {b} Serrano 500g") for b in BRANDS[6:]]
+    found = Matcher().match(rows, offers, [Decision(b, b, False) for b in BRANDS[:6]])
+    assert [m.model.id for m in found if m.verdict == "matched"] == BRANDS[6:]

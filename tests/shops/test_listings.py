@@ -5,7 +5,7 @@ import pytest
 from docclass.spiders import shop_listing, shop_sitemap
 from samples import price_list_pdf
 from shops.wines import ABSENT, NAMES, WINES, WineShop, enrich, path_of, product, sitemap
-from support import Reply, Site
+from support import Reply, Site, redirect
 
 
 def test_a_listing_is_read_page_by_page_for_all_rows_at_once(site, tmp_path):
@@ -166,3 +166,40 @@ def test_a_sitemap_shop_that_breaks_in_mid_run_fails_its_rows(site, tmp_path):
     one_by_one = {"CONCURRENT_REQUESTS_PER_DOMAIN": 1}
     run = enrich(tmp_path, NAMES[:2], one_by_one, sitemap=f"{site.url}/map.xml")
     assert run.statuses == ["matched", "failed"]
+
+
+@pytest.mark.parametrize("broken", [Reply("Gone", 404), "<p>Hm.</p>", redirect("/")])
+@pytest.mark.parametrize(("stocked", "status"), [(6, "failed"), (3, "not_found")])
+def test_only_a_short_page_excuses_a_link_to_nothing(site, tmp_path, broken, stocked, status):
+    shop, link = WineShop(site), '<a rel="next" href="/all?page=3">Next</a>'
+    site.pages |= {"/all?page=2": shop.cards(NAMES[2:stocked][:2]) + link, "/all?page=3": broken}
+    site.pages["/"] = shop.cards(NAMES[:2])
+    assert enrich(tmp_path, NAMES[5:], listing=f"{site.url}/all").statuses == [status]
+
+
+@pytest.mark.parametrize(
+    ("pager", "status"),
+    [
+        ("<button>Carregar mais</button>", "failed"),
+        ('<div class="pager">1 <a href="javascript:go(2)">2</a></div>', "failed"),
+        ("<button disabled>Load more</button><button>Show more</button>", "not_found"),
+    ],
+)
+def test_pages_that_only_a_script_opens_are_named(site, tmp_path, pager, status):
+    site.pages["/all"] = WineShop(site).cards(NAMES[:2]) + pager
+    run = enrich(tmp_path, [NAMES[0], NAMES[5]], listing=f"{site.url}/all")
+    assert run.statuses == ["matched", status]
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        ("<h1>Erro</h1><p>Falha ao conectar ao banco de dados</p>", "failed"),
+        (f"<h1>{NAMES[1]}</h1><p>Produto indisponível</p>", "matched"),
+    ],
+)
+def test_a_sitemaps_page_without_a_price_is_no_absence(site, tmp_path, body, status):
+    site.pages["/map.xml"] = WineShop(site).sitemap()
+    site.pages[path_of(NAMES[1])] = body
+    run = enrich(tmp_path, NAMES[:2], sitemap=f"{site.url}/map.xml")
+    assert run.statuses == ["matched", status]

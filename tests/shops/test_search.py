@@ -271,3 +271,13 @@ def test_a_doubtful_row_says_which_shop_did_not_answer(site, tmp_path):
     (row,) = enrich_from(tmp_path, [NAMES[0].replace("2019", "2018")], sources).rows
     assert row["match_status"] == "review"
     assert shop.prices[row["match_name"]] and "cave: the server answered 503" in row["match_reason"]
+
+
+def test_a_search_that_begins_to_lead_home_has_failed(site, tmp_path):
+    shop = WineShop(site)
+    site.pages["/"] = product("Saca-rolhas", 9) + product("Decanter", 90)
+    site.pages["/search"] = lambda call: (
+        shop.results(call.query["q"]) if len(shop.queries) == 1 else redirect("/")
+    )
+    run = enrich(tmp_path, NAMES, {"CONCURRENT_REQUESTS_PER_DOMAIN": 1}, search=shop.template)
+    assert run.statuses == ["matched"] + ["failed"] * 5

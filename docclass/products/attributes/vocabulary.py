@@ -26,9 +26,9 @@ class Vocabulary:
         self.fits = frozenset(self._spell(lists["fits"].split()))
         self.includes = frozenset(self._spell(lists["includes"].split()))
         self.editions = frozenset(lists["editions"])
-        self.telling, self.harmless = (
+        self.telling, self.harmless, self.parts = (
             frozenset(self._spell(" ".join(word_lists("additions")[table].values()).split()))
-            for table in ("telling", "harmless")
+            for table in ("telling", "harmless", "parts")
         )
         self.attribute_of: dict[str, str] = {}
         self._phrases: dict[str, dict[tuple[str, ...], str]] = {}

@@ -29,6 +29,8 @@ class Page:
     challenge: bool = False
     # Why the reply, or part of it, could not be read.
     problem: str | None = None
+    # There are more products, behind a button that has no address.
+    pages_by_script: bool = False
 
 
 def distinct(products: Iterable[ScrapedProduct]) -> list[ScrapedProduct]:

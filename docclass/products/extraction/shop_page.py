@@ -75,6 +75,9 @@ class _ShopPage:
         return Page(
             tuple(products),
             next_url=None if is_single else following,
+            pages_by_script=bool(products)
+            and not (is_single or following)
+            and signs.pages_by_script(root, self._regions),
             method=method if products else None,
             needs_browser=is_drawn,
             says_empty=says_empty,
@@ -178,6 +181,7 @@ class _ShopPage:
         general = product
         product = overridden(product, self._root, self._own_selectors, self._links, keep=True)
         is_product = own or "@type" in self._graph or product.price or product.sku or product.gtin
+        is_product = is_product or (page.name and product.availability == "OutOfStock")
         return [product] if is_product else [], method if product == general else "selectors"
 
     def _is_mistaken(self, marked: float, shown: float, shared: float | None) -> bool:

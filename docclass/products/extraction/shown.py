@@ -95,8 +95,11 @@ class _Text:
 
     def _joint(self, words: str, gap: str, node: Node) -> str:
         """Shops set a price's cents in an element of their own, with or without the mark."""
-        tail = "".join(self._pieces[-2:])[-20:]
+        tail = "".join(self._pieces[-5:])[-20:]
         if re.search(r"[0-9][.,]\Z", tail) and _TWO_DIGITS.fullmatch(words):
+            return ""
+        # Some set each group of digits, and each mark, apart.
+        if self._pieces[-1] in (".", ",") and re.fullmatch("[0-9]{3}", words) and gap != "\n":
             return ""
         if not (whole := _WHOLE_END.search(tail)):
             return gap

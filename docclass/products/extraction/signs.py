@@ -12,6 +12,11 @@ from docclass.products.extraction.wording import AGE_CHECK, BOT_WALL, NEXT, NOTH
 _PAGER = re.compile(r" (?:pagina\w+|pager|paging|pages?) ")
 _NOT_A_PAGER = re.compile(r" (?:carousel|slider|slick|swiper|owl|gallery|disabled|reviews?) ")
 _PAGE_KEYS = re.compile(r"p|pg|page|paged|pagina|page_?n\w*|current_?page", re.IGNORECASE)
+_LOAD_MORE = re.compile(
+    r"(?:load more|carregar mais)(?: produ\w+| items| itens)?"
+    r"|(?:show more|view more|mostrar mais|ver mais) (?:produ\w+|items|itens)",
+    re.IGNORECASE,
+)
 _WALL_PARTS = (
     "#challenge-form,#challenge-running,#cf-wrapper,#px-captcha,script[src*='/chl_page/'],"
     "[src*='captcha-delivery.'],iframe[src*='_Incapsula_'],form[action*=captcha i],"
@@ -43,6 +48,21 @@ def next_url(root: Node, links: Links) -> str | None:
             ):
                 best, found = rank, url
     return found
+
+
+def pages_by_script(root: Node, regions: Regions) -> bool:
+    """For a first page with no link to a second."""
+    for node in root.css("button,a"):
+        text = " ".join(node.text().split())
+        if not (text == "2" or _LOAD_MORE.fullmatch(text)):
+            continue
+        around = "".join(hints(part) for part in islice(lineage(node), 4))
+        is_off = "disabled" in node.attributes or any(map(is_hidden, lineage(node)))
+        if not (is_off or _NOT_A_PAGER.search(around)) and (
+            _PAGER.search(around) if text == "2" else regions.place(node) == Place.MAIN
+        ):
+            return True
+    return False
 
 
 def _rank(node: Node, number: str) -> int:

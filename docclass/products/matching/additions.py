@@ -21,7 +21,7 @@ _GENERATION = re.compile(
 )
 # A name that leaves out one of these is the plain kind, and so has one of the plain values.
 _TELLING_ATTRIBUTES = ("flavour", "fat", "age", "sweetness")
-_PLAIN_VALUES = ("adult", "seco", "brut", "chocolate", "red", "white", "rose")
+_PLAIN_VALUES = ("adult", "seco", "brut", "chocolate", "red", "white")
 # On goods that are sold by these, a colour names a flavour or a line.
 _CONSUMED = ("volume", "weight", "count")
 

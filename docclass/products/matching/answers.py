@@ -11,6 +11,7 @@ from docclass.products.attributes.words import fold
 from docclass.products.records import Decision, Match, ModelTuple, ScrapedProduct
 
 from .arrays import Floats, sigmoid
+from .evidence import Evidence
 from .pairs import Pairs, Side
 
 # How firmly the built-in weights, and each word's innocence, stand against answers.
@@ -90,8 +91,10 @@ def correction(pairs: Pairs, odds: Floats) -> Floats:
     asked = np.flatnonzero(pairs.answer)
     words = pairs.lacking_words[1]
     words = words[:, np.unique(words[asked].indices)]
-    seen = sparse.hstack([pairs.evidence[asked], words[asked]], format="csr", dtype=float)
-    kinds = pairs.evidence.shape[1]
+    # Answers teach which differences matter. What agrees is common to pairs that are unrelated.
+    differences = pairs.evidence[:, Evidence._fields.index("own_words") :]
+    seen = sparse.hstack([differences[asked], words[asked]], format="csr", dtype=float)
+    kinds = differences.shape[1]
     firmness = np.repeat([_FIRMNESS, _WORD_FIRMNESS], [kinds, words.shape[1]])
     # A link that a person gave may look nothing like its row, and must not bend everything.
     before, same = odds[asked].clip(-4, 4), pairs.answer[asked] > 0
@@ -102,5 +105,5 @@ def correction(pairs: Pairs, odds: Floats) -> Floats:
         return value, seen.T @ (sigmoid(after) - same) + firmness * weights
 
     weights = minimize(loss, np.zeros(len(firmness)), jac=True, method="L-BFGS-B").x
-    change: Floats = pairs.evidence @ weights[:kinds] + words @ weights[kinds:]
+    change: Floats = differences @ weights[:kinds] + words @ weights[kinds:]
     return change.clip(-_MAX_CORRECTION, _MAX_CORRECTION)

@@ -13,6 +13,7 @@ from .arrays import Floats
 from .codes import Codes, compare_codes, strength
 from .conflicts import Conflict, conflicts
 from .profiles import Profile
+from .substitutes import substitute, suffixed_number
 from .words import MISSING, Counts, Name
 
 _HEAD_WORDS = 5
@@ -35,7 +36,7 @@ class Evidence(NamedTuple):
     # Next to nothing is missing from either name; or from one of them.
     same_words: float
     contained: float
-    # Each name has words, or numbers, that the other lacks.
+    # From here on, differences. Each name has words, or numbers, that the other lacks.
     own_words: float
     own_numbers: float
     # Missing from the first few words: on the better side and on the worse.
@@ -134,6 +135,11 @@ def examine(row: Name, offer: Name, counts: Counts, vocabulary: Vocabulary) -> F
     swap = numbers or between or (beside if len(of_row) <= 2 else None)
     wording = Conflict("wording", *swap) if swap else _wording(row, of_row, offer, of_offer)
     doubts = _doubts(evidence, found, codes, wording)
+    if not doubts and not same_barcode:
+        other_thing = substitute(row, of_row, offer, of_offer, vocabulary)
+        if not other_thing and same_code < 0.5:
+            other_thing = suffixed_number(row, of_row, offer, of_offer)
+        doubts = [other_thing] if other_thing else []
     if not doubts and not same_barcode and max(one.covered, other.covered) > _MOSTLY:
         if same_code >= 0.5:
             added = successor(row, offer, code)

@@ -8,6 +8,7 @@ import numpy as np
 from docclass.products.records import Match, Verdict
 
 from .arrays import Flags, best_in_group, best_rival, ranks
+from .outliers import far_off
 from .pairs import Pair, Pairs
 from .words import as_written
 
@@ -16,6 +17,7 @@ _QUESTIONS_A_ROW = 3
 # How alike the names of a row and of its wrong vintage or size must be for it to be shown.
 _NEAR_MISS = 0.5
 _WORDS_SHOWN = 4
+_MISPRICED = "Its price is far from the others for this product."
 
 
 def verdicts(pairs: Pairs, is_match: Callable[[Pair], bool]) -> Iterator[Match]:
@@ -25,14 +27,17 @@ def verdicts(pairs: Pairs, is_match: Callable[[Pair], bool]) -> Iterator[Match]:
     matched = (pairs.answer > 0) | ((score > rival) & (pairs.answer == 0))
     for at in np.flatnonzero(matched & (pairs.answer == 0)).tolist():
         matched[at] = is_match(pairs[at])
+    mispriced = far_off(pairs, matched)
+    matched &= ~mispriced
     other_offer = best_rival(pairs.row_at_source, score, 0)
     for at in np.flatnonzero(matched | _worth_asking(pairs, matched)).tolist():
         verdict: Verdict = "matched" if matched[at] else "review"
-        reason = (
-            _why_matched(pairs, at)
-            if matched[at]
-            else _why_unsure(pairs, at, rival[at], other_offer[at])
-        )
+        if matched[at]:
+            reason = _why_matched(pairs, at)
+        elif mispriced[at]:
+            reason = f"{_MISPRICED} {_differences(pairs, at)}".strip()
+        else:
+            reason = _why_unsure(pairs, at, rival[at], other_offer[at])
         records = pairs.rows.records[pairs.row[at]], pairs.offers.records[pairs.offer[at]]
         for model, offer in product(*records):
             yield Match(model, offer, round(score.item(at), 4), verdict, reason)

@@ -29,6 +29,8 @@ MAX_UNCLEAR_ROWS = 30
 _PROBLEMS_A_SHOP = 5
 # After so many rows in a row with a silent page, the shop must show that it still answers.
 _SILENT_ROWS = 3
+# These go one at a time, so that the rest know which queries suit the shop.
+_ROWS_TO_LEARN_FROM = 40
 
 
 class Visit:
@@ -68,7 +70,8 @@ class Visit:
                     await self._way.prepare(round_.began)
         except Miss as miss:
             self._given_up = miss
-        waiting = deque(round_.rows)
+        await self._work(deque(round_.rows[:_ROWS_TO_LEARN_FROM]))
+        waiting = deque(round_.rows[_ROWS_TO_LEARN_FROM:])
         workers = [self._work(waiting) for _ in range(self._rows_at_once())]
         for fault in await asyncio.gather(*workers, return_exceptions=True):
             if fault:

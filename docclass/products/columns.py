@@ -17,7 +17,7 @@ _SYNONYMS = {
     "price": "price preco sale_price selling_price preco_venda unit_price preco_unitario "
     "retail_price regular_price valor valor_venda valor_unitario pvp preco_unit valor_unit "
     "vlr_unit vlr_unitario vlr_venda",
-    "currency": "currency moeda price_currency",
+    "currency": "currency moeda price_currency pricecurrency",
     "image": "image imagem image_url url_imagem image_link image_src photo foto picture img",
     "sku": "sku mpn part_number referencia reference ref codigo_sku product_code",
     "gtin": "gtin ean upc barcode bar_code codigo_barras cod_barras ean13 ean_13 gtin13 gtin_13 "

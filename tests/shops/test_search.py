@@ -27,6 +27,14 @@ def test_each_row_costs_one_request_and_gets_its_price(site, tmp_path):
     assert run.summary.counts["matched"] == len(NAMES)
 
 
+def test_rows_asked_side_by_side_after_the_first_ones_each_get_their_own_price(site, tmp_path):
+    prices = {f"Acme Widget ZX{number}K": float(number) for number in range(100, 160)}
+    shop = WineShop(site, prices)
+    run = enrich(tmp_path, list(prices), search=shop.template)
+    assert run.prices == list(prices.values())
+    assert len(shop.queries) == len(prices)
+
+
 def test_a_query_that_finds_nothing_is_shortened(site, tmp_path):
     shop = WineShop(site)
     run = enrich(tmp_path, [f"Vinho {NAMES[3]} (garrafa)", ABSENT], search=shop.template)

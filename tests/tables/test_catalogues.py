@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from docclass.errors import InputError
 from docclass.products.catalogue import load_catalogue
+from docclass.products.columns import column_for
 from docclass.tables import grid, read_table, reading
 
 TYPED = 'código;nome;preço\r\n007;"Tinto; seco";49,90\r\n'
@@ -210,3 +211,7 @@ def test_totals_are_kept_as_rows_and_name_no_product(tmp_path):
 )
 def test_the_name_is_found_under_a_stock_systems_headers(row):
     assert load_catalogue([row]).models[0].name == "Tinto"
+
+
+def test_the_schema_org_name_for_a_currency_is_a_currency_header():
+    assert column_for("currency", ["name", "price", "priceCurrency"]) == "priceCurrency"

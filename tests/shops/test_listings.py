@@ -182,6 +182,10 @@ def test_only_a_short_page_excuses_a_link_to_nothing(site, tmp_path, broken, sto
     [
         ("<button>Carregar mais</button>", "failed"),
         ('<div class="pager">1 <a href="javascript:go(2)">2</a></div>', "failed"),
+        ("<p>Mostrando <b>1–2</b> de <b>1.480</b> produtos</p>", "failed"),
+        ("<p>6 products</p>", "failed"),
+        ("<p>2 products</p><p>Over 5,000 products</p>", "not_found"),
+        ('<a href="/white"><p>120 produtos</p></a>', "not_found"),
         ("<button disabled>Load more</button><button>Show more</button>", "not_found"),
     ],
 )

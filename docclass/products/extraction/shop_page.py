@@ -77,7 +77,10 @@ class _ShopPage:
             next_url=None if is_single else following,
             pages_by_script=bool(products)
             and not (is_single or following)
-            and signs.pages_by_script(root, self._regions),
+            and (
+                signs.pages_by_script(root, self._regions)
+                or signs.counts_more(shown, self._regions, len(products))
+            ),
             method=method if products else None,
             needs_browser=is_drawn,
             says_empty=says_empty,

@@ -17,6 +17,14 @@ _LOAD_MORE = re.compile(
     r"|(?:show more|view more|mostrar mais|ver mais) (?:produ\w+|items|itens)",
     re.IGNORECASE,
 )
+_TOTAL = re.compile(
+    r"^(?:(?:showing|viewing|mostrando|exibindo|voc[eê] viu|you(?:.ve| have) (?:seen|viewed)) +)?"
+    r"(?:\d+(?: *(?:[-–]|to|a) *\d+)? +(?:of|de) +)?(?P<total>\d{1,3}(?:[.,]?\d{3})?) +"
+    r"(?:products|produtos|items|itens|results|resultados)(?: +(?:found|encontrados))?\.?$",
+    re.IGNORECASE | re.MULTILINE,
+)
+# A total may count variants, or products that are sold out and not shown.
+_FAR_MORE = 1.5
 _WALL_PARTS = (
     "#challenge-form,#challenge-running,#cf-wrapper,#px-captcha,script[src*='/chl_page/'],"
     "[src*='captcha-delivery.'],iframe[src*='_Incapsula_'],form[action*=captcha i],"
@@ -63,6 +71,18 @@ def pages_by_script(root: Node, regions: Regions) -> bool:
         ):
             return True
     return False
+
+
+def counts_more(shown: Shown, regions: Regions, listed: int) -> bool:
+    """Whether the list's own total is far above what it shows, as when it loads on scrolling."""
+    totals = [
+        int(re.sub(r"\D", "", found["total"]))
+        for found in _TOTAL.finditer(shown.text)
+        if regions.place(node := shown.node_at(found.start())) == Place.MAIN
+        # Links and filters count other lists.
+        and not any(part.tag in ("a", "label", "li") for part in lineage(node))
+    ]
+    return bool(totals) and min(totals) > _FAR_MORE * listed
 
 
 def _rank(node: Node, number: str) -> int:

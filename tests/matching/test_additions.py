@@ -95,9 +95,15 @@ def test_two_yeses_and_no_noes_excuse_an_added_word(answers, verdict):
         ("Toner HP CF283A", "Toner HP CF283A Compatível", "Compatível"),
         ("Cartucho HP 664 Preto", "Cartucho HP 664XL Preto", "664XL"),
         ("Espumante Cedro Brut 750ml", "Espumante Cedro Brut Rosé 750ml", "Rosé"),
+        ("Whisky Cedro Label 1L", "Kit Whisky Cedro Label 1L + Copo", "Copo"),
+        ("Lumo Station 5 Slim", "Console Lumo Station 5 Slim com 2 Controles", "Controles"),
+        ("Lumo Dot 5th Gen", "Lumo Dot 5th Gen with Clock", "Clock"),
+        ("Lumo Reader KP-1600X", "Lumo Reader KP-1600X with Leather Cover", "Cover"),
     ],
 )
-def test_a_part_or_a_copy_that_has_the_products_code_is_named_for_review(name, offered, said):
+def test_a_part_a_copy_or_a_bundle_that_has_the_products_code_is_named_for_review(
+    name, offered, said
+):
     for match in (judge(name, offered), judge(offered, name)):
         assert match.verdict == "review"
         assert said in match.reason

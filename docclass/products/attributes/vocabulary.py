@@ -26,9 +26,9 @@ class Vocabulary:
         self.fits = frozenset(self._spell(lists["fits"].split()))
         self.includes = frozenset(self._spell(lists["includes"].split()))
         self.editions = frozenset(lists["editions"])
-        self.telling, self.harmless, self.parts = (
+        self.telling, self.harmless, self.parts, self.bundled = (
             frozenset(self._spell(" ".join(word_lists("additions")[table].values()).split()))
-            for table in ("telling", "harmless", "parts")
+            for table in ("telling", "harmless", "parts", "bundled")
         )
         self.attribute_of: dict[str, str] = {}
         self._phrases: dict[str, dict[tuple[str, ...], str]] = {}

@@ -1,4 +1,4 @@
-"""Offers that carry a product's whole name or code, and are a part for it or a copy of it."""
+"""Offers that carry a product's whole name or code, and are a part, a copy or a bundle."""
 
 import re
 from collections.abc import Mapping
@@ -11,8 +11,11 @@ from .words import MISSING, Name, as_written
 
 _COMPATIBLE = re.compile(r"\bcompat(?:[ií]ve(?:l|is)|ible)\b(?P<with> (?:com|with)\b)?", re.I)
 _INCLUDED = re.compile(r"\s(?:with|w/|com|c/|and|e|\+|&)\s", re.IGNORECASE)
+_COMES_WITH = re.compile(r"\s(?:with|w/|com|c/|\+)\s(?!controle remoto)", re.IGNORECASE)
 _SUFFIXED_NUMBER = re.compile(r"(\d+)(?!st|nd|rd|th|[aox]\Z)[a-z]{1,3}")
 _HEAD_WORDS = 2
+# Past these, the words after "with" describe, and no longer name what is included.
+_INCLUDED_WORDS = 3
 
 
 def substitute(
@@ -23,7 +26,8 @@ def substitute(
     vocabulary: Vocabulary,
 ) -> Conflict | None:
     for one, extra, other in ((offer, of_offer, row), (row, of_row, offer)):
-        if said := _part(one, extra, other, vocabulary) or _compatible(one, other):
+        said = _part(one, extra, other, vocabulary) or _compatible(one, other)
+        if said := said or _bundled(one, extra, other, vocabulary):
             return Conflict("addition", *((said, "") if one is row else ("", said)))
     return None
 
@@ -53,6 +57,15 @@ def _part(name: Name, extra: Mapping[str, float], other: Name, vocabulary: Vocab
     kinds = {word for word, then in pairwise(name.words) if then in added & vocabulary.harmless}
     parts = (added & vocabulary.parts - kinds).intersection(ends)
     return " ".join(as_written(parts, _INCLUDED.split(text)[0], vocabulary))
+
+
+def _bundled(name: Name, extra: Mapping[str, float], other: Name, vocabulary: Vocabulary) -> str:
+    goods = {word for word in vocabulary.bundled.intersection(extra) if word not in other.known}
+    if not goods:
+        return ""
+    clauses = _COMES_WITH.split(name.profile.listing.text)[1:]
+    included = " ".join(word for each in clauses for word in each.split()[:_INCLUDED_WORDS])
+    return " ".join(as_written(goods, included, vocabulary))
 
 
 def _compatible(name: Name, other: Name) -> str:

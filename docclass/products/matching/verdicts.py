@@ -92,5 +92,6 @@ def _differences(pairs: Pairs, at: int) -> str:
         words = {word.lstrip("+") for word in lacking if word.startswith("+") == is_offer}
         if shown := as_written(words, text, pairs.vocabulary):
             more = " and more" if len(shown) > _WORDS_SHOWN else ""
-            sentences.append(f"Only {who} says {', '.join(shown[:_WORDS_SHOWN])}{more}.")
+            said = ", ".join(shown[:_WORDS_SHOWN]) + more
+            sentences.append(f"Only {who} says {said.rstrip('.')}.")
     return " ".join(sentences)

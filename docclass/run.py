@@ -173,6 +173,8 @@ class Run:
             self._tell_progress()
             if reason != "finished":
                 cause = "it was told to stop" if reason == "shutdown" else reason
+                if (left := self._progress.total - self._progress.done) > 0:
+                    cause += f", with {left:,} of {self._progress.total:,} still to do"
                 self.report(Problem("stopped", self.source, f"ended early: {cause}", serious=True))
             failed_feeds = await self._feeds.failures()
             for uri in failed_feeds:

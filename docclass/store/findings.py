@@ -60,8 +60,8 @@ class Findings:
         dialect, sources = self._catalogue.dialect, self._tries
         rows = merged_rows(models, pairs, merger, unmatched, dialect=dialect, sources=sources)
         for model, row in zip(models, rows, strict=True):
-            # A doubtful offer must not pass for the best that all the shops have.
-            if row["match_status"] == "review" and (gap := unmatched[model.id][1]):
+            # One shop's offer must not pass for the best that all the shops have.
+            if row["match_status"] in ("matched", "review") and (gap := unmatched[model.id][1]):
                 row["match_reason"] = f"{row['match_reason']} {gap}"
         if merger.mode == "per_source":
             for model, row in zip(models, rows, strict=True):

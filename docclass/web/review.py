@@ -97,6 +97,8 @@ class Review:
                 row |= dict.fromkeys(others) | {status: doubt.unmatched.get(status)}
         if not pairs and (unmatched := doubt.unmatched or self._why_none()):
             row |= {column: unmatched[column] for column in ("match_status", "match_reason")}
+        elif doubt.unmatched.get("match_status") in _STATUS_OF.values():
+            row["match_reason"] += f" {doubt.unmatched['match_reason']}"
         return row
 
     def _why_none(self) -> Item:

@@ -161,9 +161,13 @@ def test_the_nightly_script_names_the_jobs_that_failed(scrapyd, project):
     assert "ERROR: No start" in scrapyd.web.get(scrapyd.url + log).text
 
 
-def test_a_bad_config_fails_the_deploy(scrapyd, project, tmp_path):
+def test_a_bad_config_is_named_before_a_deploy_and_by_it(scrapyd, project, tmp_path):
     copy = shutil.copytree(project, tmp_path / "copy")
     (copy / "cellar/docclass.toml").write_text('[sites.a]\nstrat = "papers"\n')
+    command = [sys.executable, "-m", "scrapy", "list"]
+    checked = subprocess.run(command, cwd=copy, capture_output=True, text=True)
+    assert checked.returncode and "Did you mean 'start'?" in checked.stderr
+    assert "Traceback" not in checked.stderr
     assert "Did you mean 'start'?" in scrapyd.deploy(copy, "broken").stdout
 
 

@@ -91,6 +91,7 @@ def test_a_stopped_run_is_resumed_unless_it_is_old(shop, tmp_path, monkeypatch):
         return run
 
     stopped = stop_early()
+    assert "still to do" in stopped.problems
     assert sum("Not checked since" in row["match_reason"] for row in stopped.rows) == 2
     assert enrich(tmp_path, NAMES[:3], search=shop.template).statuses == ["matched"] * 3
     assert len(shop.opened) == 2

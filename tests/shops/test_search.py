@@ -269,15 +269,16 @@ def test_pages_of_other_vintages_are_soon_left_unopened(site, tmp_path):
     assert len(shop.opened) == 6
 
 
-def test_a_doubtful_row_says_which_shop_did_not_answer(site, tmp_path):
+@pytest.mark.parametrize(("year", "status"), [("2018", "review"), ("2019", "matched")])
+def test_a_row_with_an_offer_says_which_shop_did_not_answer(site, tmp_path, year, status):
     shop = WineShop(site)
     site.pages["/down"] = Reply("", 503)
     sources = {
         "adega": {"listing": f"{site.url}/all"},
         "cave": {"search": site.url + "/down?q={query}"},
     }
-    (row,) = enrich_from(tmp_path, [NAMES[0].replace("2019", "2018")], sources).rows
-    assert row["match_status"] == "review"
+    (row,) = enrich_from(tmp_path, [NAMES[0].replace("2019", year)], sources).rows
+    assert row["match_status"] == status
     assert shop.prices[row["match_name"]] and "cave: the server answered 503" in row["match_reason"]
 
 

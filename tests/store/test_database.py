@@ -202,6 +202,19 @@ def test_a_refused_store_ends_the_command_before_any_request(tmp_path, site):
     assert site.calls == []
 
 
+def test_a_store_that_fails_during_a_crawl_is_named_without_a_traceback(tmp_path, site):
+    def spoil(call):
+        with closing(sqlite3.connect(tmp_path / "docclass.db", timeout=30)) as database:
+            database.execute("ALTER TABLE texts RENAME TO gone")
+        return "<p>a recall</p>"
+
+    site.pages["/"] = spoil
+    arguments = crawl_args("documents", start=site.url, query="recall", remember=True)
+    done = docclass(*arguments, cwd=tmp_path, status=1)
+    assert "no such table" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
 def test_a_lock_holds_through_a_symbolic_link(tmp_path):
     (tmp_path / "link.db").symlink_to(tmp_path / "real.db")
     with Store(tmp_path / "real.db") as first, Store(tmp_path / "link.db") as second:

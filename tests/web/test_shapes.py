@@ -19,6 +19,12 @@ def test_case_accents_and_spacing_are_no_difference():
     assert differing("EOS 40D 750ml", "eos 5d 750 ml") == ["40D"]
 
 
+def test_one_size_in_another_unit_is_no_difference():
+    assert differing("Tinto 0,75 L", "Tinto 750ml") == []
+    assert differing("Tinto 6x75cl", "Tinto 750ml") == ["6x75cl"]
+    assert differing("Tinto 37,5cl", "Tinto 750ml") == ["37,5cl"]
+
+
 @seeded
 @given(st.text(), st.text())
 def test_marking_loses_no_text_and_a_name_does_not_differ_from_itself(name, other):

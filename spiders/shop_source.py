@@ -108,7 +108,7 @@ class Source:
         results.pages_by_script = page.pages_by_script
         self.says_when_empty |= page.says_empty
         if page.problem:
-            results.miss = Miss("failed", f"{response.url[:150]}: {page.problem.rstrip('.')}")
+            results.miss = _unreadable(response.url, page.problem)
         elif not (page.products or page.says_empty):
             results.miss = Unclear(response.url, page)
         return results
@@ -253,7 +253,7 @@ class Source:
         page = await self.client.read(response, detail=True)
         if not page.products and not handover.product.name:
             if page.problem:
-                raise Miss("failed", f"{url[:150]}: {page.problem.rstrip('.')}")
+                raise _unreadable(url, page.problem)
             raise Unclear(response.url, page)
         return self._converted(page.products)
 
@@ -301,6 +301,10 @@ class Source:
     def _note_item_error(self, item: Any, failure: Any) -> None:
         if isinstance(item, dict) and item.get("source") == self.name:
             self._item_error = failure.value
+
+
+def _unreadable(url: str, problem: str) -> Miss:
+    return Miss("failed", f"{url[:150]}: {problem.rstrip('.')}")
 
 
 def _is_sent_home(response: Response) -> bool:

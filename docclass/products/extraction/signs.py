@@ -64,7 +64,7 @@ def pages_by_script(root: Node, regions: Regions) -> bool:
         text = " ".join(node.text().split())
         if not (text == "2" or _LOAD_MORE.fullmatch(text)):
             continue
-        around = "".join(hints(part) for part in islice(lineage(node), 4))
+        around = _hints_around(node)
         is_off = "disabled" in node.attributes or any(map(is_hidden, lineage(node)))
         if not (is_off or _NOT_A_PAGER.search(around)) and (
             _PAGER.search(around) if text == "2" else regions.place(node) == Place.MAIN
@@ -99,7 +99,7 @@ def _rank(node: Node, number: str) -> int:
     is_named = any(" next " in hints(part) for part in islice(lineage(node), 2))
     if not (is_worded or is_named or text in (number, "›", ">", "→", "»", ">>")):
         return 0
-    around = "".join(hints(part) for part in islice(lineage(node), 4))
+    around = _hints_around(node)
     if _NOT_A_PAGER.search(around) or attributes.get("aria-disabled") == "true":
         return 0
     leads_on = str(_page_number(attributes["href"] or "")) == number
@@ -109,6 +109,10 @@ def _rank(node: Node, number: str) -> int:
     if text in ("»", ">>"):
         return int(leads_on)
     return 2 + (text != number) if leads_on or _PAGER.search(around) else 0
+
+
+def _hints_around(node: Node) -> str:
+    return "".join(hints(part) for part in islice(lineage(node), 4))
 
 
 def _page_number(url: str) -> int:
@@ -121,7 +125,7 @@ def _page_number(url: str) -> int:
 def says_empty(shown: Shown, regions: Regions) -> bool:
     for found in NOTHING_FOUND.finditer(shown.text):
         node = shown.node_at(found.start())
-        around = "".join(hints(part) for part in islice(lineage(node), 4))
+        around = _hints_around(node)
         is_about_cart = re.search(
             r"\b(?:cart|basket|bag|carrinho|compare|wish ?list)\b", around + text_of(node), re.I
         )

@@ -26,8 +26,12 @@ def substitute(
     vocabulary: Vocabulary,
 ) -> Conflict | None:
     for one, extra, other in ((offer, of_offer, row), (row, of_row, offer)):
-        said = _part(one, extra, other, vocabulary) or _compatible(one, other)
-        if said := said or _bundled(one, extra, other, vocabulary):
+        said = (
+            _part(one, extra, other, vocabulary)
+            or _compatible(one, other)
+            or _bundled(one, extra, other, vocabulary)
+        )
+        if said:
             return Conflict("addition", *((said, "") if one is row else ("", said)))
     return None
 
@@ -54,13 +58,14 @@ def _part(name: Name, extra: Mapping[str, float], other: Name, vocabulary: Vocab
     ends = (*name.words[:_HEAD_WORDS], *name.words[-_HEAD_WORDS:])
     added = {word for word, degree in extra.items() if degree > MISSING}
     # With a category's word after it, as in "placa de vídeo", it is the product's own kind.
-    kinds = {word for word, then in pairwise(name.words) if then in added & vocabulary.harmless}
+    categories = added & vocabulary.harmless
+    kinds = {word for word, then in pairwise(name.words) if then in categories}
     parts = (added & vocabulary.parts - kinds).intersection(ends)
     return " ".join(as_written(parts, _INCLUDED.split(text)[0], vocabulary))
 
 
 def _bundled(name: Name, extra: Mapping[str, float], other: Name, vocabulary: Vocabulary) -> str:
-    goods = {word for word in vocabulary.bundled.intersection(extra) if word not in other.known}
+    goods = vocabulary.bundled.intersection(extra) - other.known
     if not goods:
         return ""
     clauses = _COMES_WITH.split(name.profile.listing.text)[1:]
